@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.resources
 import math
 import shutil
 from collections.abc import Sequence
@@ -11,15 +10,18 @@ from pathlib import Path
 import duckdb
 
 from lakedex._arguments import literal
+from lakedex._official import packaged_extension
 
 _GENERATORS = {"tpch": "dbgen", "tpcds": "dsdgen"}
 
 
 def _with_generator(suite: str) -> duckdb.DuckDBPyConnection:
-    package = importlib.resources.files(f"duckdb_extension_{suite}")
+    generator = packaged_extension(suite)
+    if generator is None:
+        raise RuntimeError(f"The generator is missing. Run: pip install duckdb-extension-{suite}=={duckdb.__version__}")
     con = duckdb.connect(config={"autoinstall_known_extensions": False})
     con.execute("SET enable_progress_bar = false")
-    return con.execute(f"LOAD {literal(f'{package}/extensions/v{duckdb.__version__}/{suite}.duckdb_extension')}")
+    return con.execute(f"LOAD {literal(generator)}")
 
 
 def queries_of(suite: str) -> list[str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lakedex._arguments import literal
-from lakedex._extension import DUCKDB_VERSION
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -21,7 +20,9 @@ def load_reader(con: DuckDBPyConnection, table_format: str) -> bool:
     installed = {
         name for (name,) in con.execute("SELECT extension_name FROM duckdb_extensions() WHERE installed").fetchall()
     }
-    found = {name: name if name in installed else _packaged(name) for name in ("httpfs", *_NEEDS[table_format])}
+    found = {
+        name: name if name in installed else packaged_extension(name) for name in ("httpfs", *_NEEDS[table_format])
+    }
     if not all(found[name] for name in _NEEDS[table_format]):
         return False
     for extension in filter(None, found.values()):
@@ -31,13 +32,16 @@ def load_reader(con: DuckDBPyConnection, table_format: str) -> bool:
 
 def load_httpfs(con: DuckDBPyConnection) -> None:
     """Loads pip's copy, if there is one. DuckDB loads its own when a URL needs it."""
-    if packaged := _packaged("httpfs"):
+    if packaged := packaged_extension("httpfs"):
         con.execute(f"LOAD {literal(packaged)}")
 
 
-def _packaged(name: str) -> str | None:
+def packaged_extension(name: str) -> str | None:
+    """The file in the package duckdb-extension-NAME, if pip has installed that for this version of DuckDB."""
+    import duckdb
+
     package = importlib.util.find_spec(f"duckdb_extension_{name}")
     if package is None or package.origin is None:
         return None
-    file = Path(package.origin).parent / "extensions" / f"v{DUCKDB_VERSION}" / f"{name}.duckdb_extension"
+    file = Path(package.origin).parent / "extensions" / f"v{duckdb.__version__}" / f"{name}.duckdb_extension"
     return str(file) if file.exists() else None
