@@ -49,34 +49,14 @@ compile_by_folder(lakedex_core)
 target_include_directories(lakedex_core PUBLIC src)
 target_link_libraries(lakedex_core PUBLIC lakedex_third_party Threads::Threads PRIVATE lakedex_warnings)
 
-# The extension takes DuckDB's symbols from the Python module beside the lakedex package. An empty library with that
-# module's name makes the linker record the dependency, so the build does not need the module itself.
-execute_process(
-  COMMAND "${Python_EXECUTABLE}" -c "import sysconfig; print(sysconfig.get_config_var('EXT_SUFFIX'), end='')"
-  OUTPUT_VARIABLE module_suffix COMMAND_ERROR_IS_FATAL ANY)
-file(CONFIGURE OUTPUT empty.c CONTENT "")
-add_library(duckdb_module SHARED "${CMAKE_BINARY_DIR}/empty.c")
-set_target_properties(duckdb_module PROPERTIES PREFIX "" OUTPUT_NAME _duckdb SUFFIX "${module_suffix}")
-
-file(GLOB_RECURSE extension_sources CONFIGURE_DEPENDS src/duckdb/*.cc)
-add_library(lakedex_extension MODULE ${extension_sources})
-compile_by_folder(lakedex_extension)
-target_link_libraries(lakedex_extension PRIVATE lakedex_core duckdb_headers duckdb_module lakedex_warnings)
-target_precompile_headers(lakedex_extension PRIVATE src/duckdb/api.h)
-target_link_options(lakedex_extension PRIVATE
-  "LINKER:--no-as-needed,--gc-sections,--version-script=${CMAKE_SOURCE_DIR}/cmake/exports.map")
-set_target_properties(lakedex_extension PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
-add_custom_command(TARGET lakedex_extension POST_BUILD VERBATIM
-  COMMAND "${Python_EXECUTABLE}" "${CMAKE_SOURCE_DIR}/tools/append_footer.py" $<TARGET_FILE:lakedex_extension>
-          lakedex.duckdb_extension --duckdb-version ${LAKEDEX_DUCKDB_VERSION} --version ${PROJECT_VERSION})
-
-install(FILES "${CMAKE_BINARY_DIR}/lakedex.duckdb_extension" DESTINATION lakedex)
+include(cmake/extension.cmake)
 foreach(license IN LISTS LAKEDEX_BUNDLED_LICENSES)
   string(REGEX MATCH "^([^=]+)=(.*)$" _ "${license}")
-  install(FILES "${CMAKE_MATCH_2}" DESTINATION lakedex/licenses RENAME "${CMAKE_MATCH_1}.txt")
+  install(FILES "${CMAKE_MATCH_2}" DESTINATION lakedex/licenses RENAME "${CMAKE_MATCH_1}.txt" COMPONENT python)
 endforeach()
 
 include(cmake/spark.cmake)
+include(cmake/native.cmake)
 
 if(LAKEDEX_TESTS)
   file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/unit/*.cc)

@@ -43,5 +43,5 @@ foreach(line IN LISTS LAKEDEX_SPARK)
     COMMAND ${step} "-Djar_tool=${LAKEDEX_JAR}" -P "${CMAKE_CURRENT_LIST_DIR}/spark_jar.cmake"
     DEPENDS "${spark_build}/${line}/lakedex-spark-${line}.jar" lakedex_jni)
   target_sources(lakedex_spark PRIVATE "${jar}")
-  install(FILES "${jar}" DESTINATION lakedex/jars OPTIONAL)
+  install(FILES "${jar}" DESTINATION lakedex/jars COMPONENT python OPTIONAL)
 endforeach()

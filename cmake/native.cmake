@@ -1,0 +1,47 @@
+# What hosts other than Python need, in the build's folder `native`: DuckDB's library, and the extension for it.
+
+if(SKBUILD)
+  set(native_by_default OFF)
+else()
+  set(native_by_default ON)
+endif()
+option(LAKEDEX_NATIVE "Build the C library, and the extension for DuckDB's shell" ${native_by_default})
+set(LAKEDEX_LIBDUCKDB "" CACHE FILEPATH "libduckdb.so of DuckDB ${LAKEDEX_DUCKDB_VERSION}. By default npm downloads it")
+if(NOT LAKEDEX_NATIVE)
+  return()
+endif()
+
+set(libduckdb "${LAKEDEX_LIBDUCKDB}")
+if(NOT libduckdb)
+  # DuckDB's makers publish their library in this package.
+  set(package "@duckdb/node-bindings-linux-x64@1.5.5-r.5")
+  set(package_hash 86d2bda909785550e8a14a57a8a4584827aff0e268d8f1a58c3fd48559f7020e)
+  set(folder "${LAKEDEX_SOURCES_DIR}/libduckdb-${LAKEDEX_DUCKDB_VERSION}")
+  set(libduckdb "${folder}/package/libduckdb.so")
+  set(remedy "Pass -DLAKEDEX_LIBDUCKDB=PATH with the libduckdb.so of DuckDB ${LAKEDEX_DUCKDB_VERSION}.")
+  if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    message(FATAL_ERROR "The build downloads DuckDB's library only for x86-64. ${remedy}")
+  elseif(NOT EXISTS "${folder}/${package_hash}")
+    file(MAKE_DIRECTORY "${folder}")
+    execute_process(COMMAND npm pack --silent "${package}" WORKING_DIRECTORY "${folder}"
+                    OUTPUT_VARIABLE archive OUTPUT_STRIP_TRAILING_WHITESPACE RESULT_VARIABLE failed)
+    if(failed)
+      message(FATAL_ERROR "npm could not download ${package}. ${remedy}")
+    endif()
+    file(SHA256 "${folder}/${archive}" found_hash)
+    if(NOT found_hash STREQUAL package_hash)
+      message(FATAL_ERROR "${package} has another hash than expected. ${remedy}")
+    endif()
+    file(ARCHIVE_EXTRACT INPUT "${folder}/${archive}" DESTINATION "${folder}")
+    file(REMOVE "${folder}/${archive}")
+    file(TOUCH "${folder}/${package_hash}")
+  endif()
+endif()
+
+set(native "${CMAKE_BINARY_DIR}/native")
+configure_file("${libduckdb}" "${native}/libduckdb.so" COPYONLY)
+add_library(duckdb_library SHARED IMPORTED)
+set_target_properties(duckdb_library PROPERTIES IMPORTED_LOCATION "${native}/libduckdb.so" IMPORTED_SONAME libduckdb.so)
+
+# DuckDB's shell exports no symbols, so there the extension brings the library along.
+link_extension(lakedex_native_extension native/lakedex.duckdb_extension duckdb_library "$ORIGIN")
