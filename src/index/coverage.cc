@@ -127,9 +127,9 @@ class Matcher {
 
 std::shared_ptr<const Coverage> Coverage::Of(const Io& io, const Snapshot& snapshot, const Index& index,
                                              const IndexState& state, Need need) {
-  return io.cache.GetOrLoad<Coverage>(
-      Concat("coverage ", static_cast<int>(need), " ", state.number, index.folder(), snapshot.info().cache_key),
-      [&] { return Compute(io, snapshot, index, state, need); });
+  return io.cache.GetOrLoad<Coverage>(Concat("coverage ", static_cast<int>(need), " ", state.number, index.folder(),
+                                             snapshot.info().cache_key, io.host.calendar()),
+                                      [&] { return Compute(io, snapshot, index, state, need); });
 }
 
 Coverage Coverage::Compute(const Io& io, const Snapshot& snapshot, const Index& index, const IndexState& state,
@@ -144,7 +144,9 @@ Coverage Coverage::Compute(const Io& io, const Snapshot& snapshot, const Index& 
       stored = Cover::Open(io, index, *state.cover);
     }
   });
-  for (const auto& run : runs) matcher.AddRun(run, IsUsable(*run, state.definition, snapshot.schema(), need));
+  for (const auto& run : runs) {
+    matcher.AddRun(run, run->SharesCalendar(io.host) && IsUsable(*run, state.definition, snapshot.schema(), need));
+  }
   const std::vector<size_t> unknown = matcher.MatchFromCover(*stored);
   const auto lists = ReadGroups(io, snapshot, unknown, UsualBounds(state.definition));
   for (size_t i = 0; i < unknown.size(); ++i) matcher.MatchFiles(unknown[i], lists[i]->files);

@@ -39,6 +39,7 @@ bool JvmEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter& 
     const uint64_t number = in.Varint();
     const Section file{0, in.Varint(), in.Fixed<uint32_t>()};
     run.AdoptLeaf(number, file, LeafDirectory::Decode(in.String(), source.layout));
+    if (in.Varint() != 0) run.NoteAncient();
   }
   // The readers do not tell whether they needed the name mapping.
   return source.runs.empty() && source.absence == Absence::kFill;
@@ -70,7 +71,8 @@ std::vector<FileSketches> JvmEngine::Sketch(const Io& io, const EntrySource& sou
     for (size_t key = 0; key < of_file.size(); ++key) {
       SketchBuilder builder(arrangement.sketches[key], arrangement.false_positive_rate);
       for (const Scalar& value : ReadList(in, Scalar::Decode)) builder.Add(value);
-      of_file[key] = {std::move(builder).Finish().values, ReadText(in)};
+      of_file[key] = std::move(builder).Finish();
+      of_file[key].bloom = in.String();
     }
   }
   return sketches;

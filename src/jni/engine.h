@@ -11,7 +11,8 @@ class JvmEngine : public Engine {
   // The reader option of CSV and JSON files that holds Spark's schema and options.
   static constexpr const char* kSparkOption = "spark";
 
-  JvmEngine(const Jvm& jvm, size_t executor_cores) : jvm_(jvm), executor_cores_(executor_cores) {}
+  JvmEngine(const Jvm& jvm, size_t executor_cores, std::string calendar)
+      : jvm_(jvm), executor_cores_(executor_cores), calendar_(std::move(calendar)) {}
 
   // A data file does not say which table format's rules read it. `format` is asked once a job needs to know.
   void ReadTablesAs(std::function<std::string()> format) { format_ = std::move(format); }
@@ -25,6 +26,7 @@ class JvmEngine : public Engine {
   void Warn(const std::string& cause, const std::string& message) override;
   void CheckInterrupt() override { jvm_.Ask("check_interrupt"); }
   size_t threads() override;
+  std::string calendar() override { return calendar_; }
   std::optional<CatalogTable> FindInCatalog(const std::string& source) override;
 
   bool WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) override;
@@ -45,6 +47,7 @@ class JvmEngine : public Engine {
 
   const Jvm& jvm_;
   size_t executor_cores_;
+  std::string calendar_;
   std::function<std::string()> format_;
 };
 

@@ -16,7 +16,8 @@ std::string Dispatch(const Jvm& jvm, std::string_view request) {
   RequirePlainUrl(home);
   SharedCache().SetCapacity(in.Varint());
   JvmStore store(jvm);
-  JvmEngine engine(jvm, in.Varint());
+  const size_t executor_cores = in.Varint();
+  JvmEngine engine(jvm, executor_cores, std::string(in.String()));
   const Workspace work{{store, SharedCache(), engine}, engine, Home(AbsolutePath(home)), in.Varint()};
   if (command == "has_indexes") return {static_cast<char>(HasIndexes(work.io, work.home, std::string(in.String())))};
   if (command == "hash_indexes") return ListHashIndexes(work, in);

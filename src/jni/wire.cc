@@ -91,6 +91,7 @@ void PutStripe(std::string& out, const Stripe& stripe) {
   PutFixed(out, stripe.max_definition);
   PutFixed(out, stripe.max_repetition);
   PutList(out, stripe.path, PutString);
+  PutZigzag(out, stripe.modern_from);
 }
 
 void PutLayout(std::string& out, const Layout& layout) {

@@ -24,6 +24,20 @@ Predicate PartitionsOf(const Workspace& work, const Definition& definition, cons
   return work.engine.ParsePredicate(definition.partitions, columns);
 }
 
+// Of the host, if another might read other values from the run's files. Iceberg has only one calendar.
+std::string CalendarOf(Host& host, const Definition& definition, const EntrySource& source, const RunWriter& written) {
+  if (!source.runs.empty()) {
+    const auto has_calendar = [](const EntrySource::OldRun& old) { return !old.run->header().calendar.empty(); };
+    return std::ranges::any_of(source.runs, has_calendar) ? host.calendar() : "";
+  }
+  // Spark reads all of ORC's timestamps in the time zone of its JVM.
+  const auto is_timestamp = [](const Stripe& stripe) {
+    return stripe.modern_from == ModernFrom({.kind = TypeKind::kTimestampTz});
+  };
+  const bool is_zoned = definition.format == "orc" && std::ranges::any_of(source.layout.stripes(), is_timestamp);
+  return is_zoned || (written.has_ancient() && definition.format != "iceberg") ? host.calendar() : "";
+}
+
 }  // namespace
 
 std::vector<RunFile> PendingFiles(const Workspace& work, const Snapshot& snapshot, const Definition& definition,
@@ -88,7 +102,8 @@ RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySour
     by_mapped_names = work.engine.WriteSorted(work.io, source, writer);
   }
   for (const auto& old : source.runs) by_mapped_names = by_mapped_names || old.run->header().by_mapped_names;
-  return writer.Finish(source.files, by_mapped_names);
+  return writer.Finish(source.files, by_mapped_names,
+                       CalendarOf(work.io.host, transaction.state().definition, source, writer));
 }
 
 void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& source,

@@ -92,6 +92,9 @@ void WriteSketches(const Workspace& work, const EntrySource& source, RunWriter& 
   VisitSketches(work, source, [&](size_t file, FileSketches sketches) {
     for (const Sketch& sketch : sketches)
       bytes += sketch.bloom.size() + (sketch.values.ranges().size() * sizeof(Range));
+    for (size_t key = 0; key < sketches.size(); ++key) {
+      if (sketches[key].least_integer < ModernFrom(source.layout.columns()[key])) run.NoteAncient();
+    }
     rows += KeptRows(source.files[file]);
     files.push_back(std::move(sketches));
     if (files.size() < kFilesPerLeaf && bytes < kBytesPerLeaf && file + 1 < source.files.size()) return;

@@ -153,7 +153,9 @@ class Planner {
     CoveringVersion version = BestVersion(io_, *snapshot_, index, head);
     RequireNoKnownDamage(io_, index, *version.state);
     if (version.coverage->covered.files > 0 || version.coverage->uncovered.files == 0) return version;
-    Reject(index, "NOTHING_COVERED", NothingCoveredMessage(head->definition));
+    const bool shares_calendar = std::ranges::all_of(
+        version.coverage->runs, [&](const RunCoverage& run) { return run.run->SharesCalendar(io_.host); });
+    Reject(index, "NOTHING_COVERED", NothingCoveredMessage(head->definition, shares_calendar));
     return std::nullopt;
   }
 

@@ -63,7 +63,11 @@ std::string NoSketchMessage(const Definition& definition, const Schema& schema) 
                 "and values serve ranges too.");
 }
 
-std::string NothingCoveredMessage(const Definition& definition) {
+std::string NothingCoveredMessage(const Definition& definition, bool shares_calendar) {
+  if (!shares_calendar) {
+    return Concat("It holds dates or timestamps that were read with another calendar: by the other engine, or with ",
+                  "other rebase modes or another time zone. Run `lakedex refresh ", definition.name, "` here.");
+  }
   const bool has_options = definition.format == "csv" || definition.format == "json";
   return Concat("It covers none of this snapshot's files. Run `lakedex refresh ", definition.name, "`.",
                 has_options ? " If it is fresh, the query's options differ from the index's." : "");

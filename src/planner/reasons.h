@@ -25,6 +25,6 @@ std::vector<std::string> LackedColumns(const Definition& definition, const Snaps
 std::string LackMessage(std::vector<std::string> lacked);
 std::string NoFilterMessage(const Definition& definition, const Schema& schema);
 std::string NoSketchMessage(const Definition& definition, const Schema& schema);
-std::string NothingCoveredMessage(const Definition& definition);
+std::string NothingCoveredMessage(const Definition& definition, bool shares_calendar);
 
 }  // namespace lakedex

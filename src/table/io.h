@@ -81,6 +81,8 @@ class Host {
   virtual void CheckInterrupt() = 0;
   virtual size_t threads() = 0;
 
+  // Names all that decides which dates and timestamps it reads where calendars differ: see Stripe::modern_from.
+  virtual std::string calendar() { return "as stored"; }
   // One for each of the columns, which are scalars; or none, if the host cannot tell.
   virtual std::vector<ColumnChunks> ChunksOf(const DataFile& /*file*/, const std::vector<Field>& /*columns*/) {
     return {};

@@ -47,6 +47,7 @@ void SketchBuilder::Add(const Scalar& value) {
     has_null_ = true;
     return;
   }
+  if (value.is_integer()) least_integer_ = std::min(least_integer_, value.integer());
   if ((kinds_ & kBloom) != 0) {
     const uint64_t hash = bloom::HashOf(value);
     if (hashes_.empty() || hashes_.back() != hash) hashes_.push_back(hash);
@@ -81,7 +82,7 @@ Sketch SketchBuilder::Finish() && {
   if (has_nan_) ranges.push_back(Range::Point(Scalar::Real(std::numeric_limits<double>::quiet_NaN())));
   if (has_null_) ranges.push_back(Range::Point(Scalar()));
   DropRepeatedHashes();
-  return {ValueSet(std::move(ranges)), bloom::Build(hashes_, rate_)};
+  return {ValueSet(std::move(ranges)), bloom::Build(hashes_, rate_), least_integer_};
 }
 
 }  // namespace lakedex

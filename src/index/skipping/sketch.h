@@ -12,6 +12,8 @@ struct Sketch {
   ValueSet values;
   // Of the values that are not NULL. Empty if there is no filter.
   std::string bloom;
+  // The least of the values that are integers, or 0 if that is less. It is not stored.
+  Int128 least_integer = 0;
 
   void EncodeValues(std::string& out) const;
   static ValueSet DecodeValues(ByteReader& in);
@@ -43,6 +45,7 @@ class SketchBuilder {
   // NULL until there is a value other than NaN.
   Scalar least_;
   Scalar greatest_;
+  Int128 least_integer_ = 0;
   std::set<Scalar> listed_;
   std::vector<uint64_t> hashes_;
   size_t distinct_hashes_ = 0;

@@ -32,6 +32,7 @@ void Layout::AddStripes(const Field& field, Stripe stripe, bool required) {
   if (!field.is_nested()) {
     stripe.physical = PhysicalOf(field);
     stripe.is_decimal = field.kind == TypeKind::kDecimal;
+    stripe.modern_from = ModernFrom(field);
     stripes_.push_back(std::move(stripe));
     return;
   }
@@ -69,6 +70,16 @@ Physical PhysicalOf(const Field& scalar) {
     default:
       return Physical::kInt64;
   }
+}
+
+int64_t ModernFrom(const Field& scalar) {
+  // 1582-10-15.
+  constexpr int64_t kFirstGregorianDay = -141'427;
+  // Spark shifts timestamps before 1900, some of them into its first two days.
+  constexpr int64_t kFirstUnshiftedSecond = -25'565 * int64_t{86'400};
+  if (scalar.kind == TypeKind::kDate) return kFirstGregorianDay;
+  const bool is_timestamp = scalar.kind == TypeKind::kTimestamp || scalar.kind == TypeKind::kTimestampTz;
+  return is_timestamp ? kFirstUnshiftedSecond * 1'000'000 : INT64_MIN;
 }
 
 size_t StripeCount(const Field& field) {

@@ -27,6 +27,8 @@ struct Stripe {
   uint8_t max_definition = 0;
   uint8_t max_repetition = 0;
   std::vector<std::string> path;
+  // Dates and timestamps below this are *ancient*. Spark may shift those from the Julian calendar when it reads them.
+  int64_t modern_from = INT64_MIN;
 
   bool holds_integers() const { return physical <= Physical::kInt64; }
   bool holds_reals() const { return physical == Physical::kFloat || physical == Physical::kDouble; }
@@ -72,6 +74,8 @@ class Layout {
 
 Physical PhysicalOf(const Field& scalar);
 size_t StripeCount(const Field& field);
+// As in Stripe.
+int64_t ModernFrom(const Field& scalar);
 // Whether a leaf can hold the column.
 bool IsStorable(const Field& field);
 

@@ -55,6 +55,7 @@ std::string RunHeader::Encode() const {
     leaf.file.Encode(out);
     leaf.directory.Encode(out);
   }
+  if (!calendar.empty()) PutString(out, calendar);
   return out;
 }
 
@@ -85,6 +86,7 @@ RunHeader RunHeader::Decode(std::string_view bytes) {
   for (LeafInfo& leaf : header.leaves) {
     leaf = {in.Varint(), in.Varint(), in.Varint(), Section::Decode(in), Section::Decode(in)};
   }
+  if (!in.done()) header.calendar = in.String();
   return header;
 }
 

@@ -44,6 +44,8 @@ struct RunHeader {
   // In key order.
   std::vector<LeafInfo> leaves;
   KeyBounds bounds;
+  // Set if only a host with this Host::calendar would read the same values from the data files.
+  std::string calendar;
 
   std::string Encode() const;
   static RunHeader Decode(std::string_view bytes);
@@ -70,6 +72,7 @@ class Run {
 
   // Where the layout has `column`, if its entries are what the table would give for it.
   std::optional<size_t> FindColumn(const Field& column) const;
+  bool SharesCalendar(Host& host) const { return header_.calendar.empty() || header_.calendar == host.calendar(); }
   bool IsConstant(int field_id) const;
 
   std::shared_ptr<const LeafDirectory> Directory(const Io& io, size_t leaf) const;

@@ -84,8 +84,9 @@ void RunWriter::Add(Leaf leaf, std::string_view bytes) {
   write_(Run::LeafName(stem_, number, layout_.order()), bytes);
 }
 
-RunRef RunWriter::Finish(const std::vector<RunFile>& files, bool by_mapped_names) {
+RunRef RunWriter::Finish(const std::vector<RunFile>& files, bool by_mapped_names, std::string calendar) {
   RunHeader header{.layout = layout_, .by_mapped_names = by_mapped_names, .bounds = KeyBounds(layout_.key_count())};
+  header.calendar = std::move(calendar);
   RunRef ref{.stem = stem_, .leaves = leaves_.size()};
   std::string out;
   std::ranges::stable_sort(leaves_, {}, &Leaf::slice);
@@ -142,6 +143,9 @@ void LeafWriter::FlushBlock() {
   }
   directory_.bounds.Add(first, last);
   for (size_t i = 0; i < stripes.size(); ++i) {
+    const auto is_ancient = [&](int64_t value) { return value < stripes[i].modern_from; };
+    if (stripes[i].modern_from != INT64_MIN && std::ranges::any_of(stripes_[i].integers, is_ancient))
+      run_.NoteAncient();
     EncodePage(stripes[i], stripes_[i], page_);
     const std::string_view body = StoredBody(stripes[i], page_, compressed_);
     PageInfo page{leaf_.size(),

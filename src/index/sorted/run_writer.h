@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 
@@ -40,7 +41,10 @@ class RunWriter {
   void AddLeaf(size_t slice, std::string_view bytes, const LeafDirectory& directory);
   // In the order of the data files.
   void AddSketchLeaf(std::string_view bytes, std::string directory, uint64_t files, uint64_t rows);
-  RunRef Finish(const std::vector<RunFile>& files, bool by_mapped_names);
+  // Some entry has a value below its stripe's `modern_from`.
+  void NoteAncient() { has_ancient_ = true; }
+  bool has_ancient() const { return has_ancient_; }
+  RunRef Finish(const std::vector<RunFile>& files, bool by_mapped_names, std::string calendar);
 
  private:
   struct Leaf {
@@ -59,6 +63,7 @@ class RunWriter {
   Elsewhere elsewhere_;
   std::mutex mutex_;
   std::vector<Leaf> leaves_;
+  std::atomic<bool> has_ancient_ = false;
 };
 
 // Turns slices of the sorted entries into leaves. One for each thread.

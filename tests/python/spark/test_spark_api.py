@@ -101,3 +101,9 @@ def test_errors_name_the_cause(lake):
         with pytest.raises(kind, match=message):
             call()
     assert dex.indexes().count() == 0
+
+
+@pytest.mark.parametrize("name", ["lake.db.nope", "default.nope", "nope"])
+def test_a_missing_table_is_named(lake, name):
+    with pytest.raises(lakedex.NotFoundError, match=f"catalogs have no table '{name}'"):
+        lake.dex.create_index("i", name, "id")

@@ -1,9 +1,12 @@
 """Executors in processes of their own, with Kryo, and lakedex named in `spark.sql.extensions`."""
 
+import subprocess
+import time
+
 import pytest
 
 from support.spark import people
-from testbed.spark import DELTA_EXTENSION, ICEBERG_EXTENSION, LAKEDEX_EXTENSION
+from testbed.spark import DELTA_EXTENSION, ICEBERG_EXTENSION, LAKEDEX_EXTENSION, QUICK_JVM, environment
 
 
 @pytest.fixture
@@ -14,7 +17,12 @@ def settings():
         "serializer": "org.apache.spark.serializer.KryoSerializer",
         "sql.extensions": f"{LAKEDEX_EXTENSION},{DELTA_EXTENSION},{ICEBERG_EXTENSION}",
         "hadoop.fs.flaky.impl": "example.FlakyFileSystem",
+        "hadoop.fs.slow.impl": "example.SlowFileSystem",
         "excludeOnFailure.enabled": "false",
+        # Spark starts a second attempt only on another host, so only while `other_host` runs.
+        "speculation": "true",
+        "speculation.quantile": 0.5,
+        "speculation.efficiency.enabled": "false",
     }
 
 
@@ -43,3 +51,36 @@ def test_retried_tasks_add_no_duplicates(lake):
     assert lake.dex.optimize_index("i", "full").changed
     query = "SELECT count(*), count(DISTINCT name) FROM {} WHERE id >= 0"
     lake.check_with_duckdb(query, table, "i", [(250_001, 250_001)])
+
+
+@pytest.fixture
+def other_host(lake):
+    """One more executor, at another loopback address."""
+    context, setting = lake.spark.sparkContext, lake.spark.conf.get
+    modules = getattr(lake.spark._jvm, "org.apache.spark.launcher.JavaModuleOptions").defaultModuleOptions()
+    command = [
+        *("java", *QUICK_JVM.split(), *modules.split(), "-Xmx1g"),
+        *("-cp", f"{environment()['SPARK_HOME']}/jars/*:{setting('spark.executor.extraClassPath')}"),
+        "org.apache.spark.executor.CoarseGrainedExecutorBackend",
+        *("--driver-url", f"spark://CoarseGrainedScheduler@127.0.0.1:{setting('spark.driver.port')}"),
+        *("--hostname", "127.0.0.2", "--bind-address", "127.0.0.2", "--cores", "1"),
+        *("--executor-id", "99", "--app-id", context.applicationId),
+    ]
+    with subprocess.Popen(command, cwd=lake.folder, stderr=subprocess.DEVNULL) as executor:
+        try:
+            while all(one.host() != "127.0.0.2" for one in context._jsc.sc().statusTracker().getExecutorInfos()):
+                assert executor.poll() is None
+                time.sleep(0.1)
+            yield
+        finally:
+            executor.kill()
+
+
+def test_speculative_tasks_add_no_duplicates(lake, other_host):
+    table = lake.table("parquet", people(0, 200_000))
+    lake.set({"lakedex.home": f"slow:{lake.home}"})
+    lake.dex.create_index("i", table, "id", "name")
+    assert [len(list(lake.folder.glob(f"home-attempt-{attempt}-*"))) for attempt in (0, 1)] == [1, 1]
+    assert len(list(lake.home.rglob("*.parquet"))) == lake.dex.describe_index("i").files == 2
+    query = "SELECT count(*), count(DISTINCT name) FROM {} WHERE id >= 0"
+    lake.check_with_duckdb(query, table, "i", [(200_000, 200_000)])

@@ -6,6 +6,8 @@ import pytest
 
 import lakedex
 from support import flip_bit
+from support.spark import final_plan, indexes_in
+from testbed.spark import LAKEDEX_EXTENSION
 
 LOOKUP = "SELECT name FROM {} WHERE id = 7"
 
@@ -42,14 +44,23 @@ def test_a_leaf_that_goes_bad_after_planning_fails_the_query(lake):
         second.collect()
 
 
-@pytest.mark.parametrize("setting", [{"lakedex.home": "nowhere://home"}, {"lakedex.cacheSize": "plenty"}])
-def test_a_failure_in_the_rule_leaves_the_plan(lake, setting):
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ({"lakedex.home": "nowhere://home"}, "nowhere"),
+        ({"lakedex.cacheSize": "plenty"}, "plenty"),
+        ({"lakedex.home": "unlinked:/home"}, "NoSuchMethodError"),
+    ],
+)
+def test_a_failure_in_the_rule_leaves_the_plan(lake, setting, cause):
+    lake.spark._jsc.hadoopConfiguration().set("fs.unlinked.impl", "example.UnlinkedFileSystem")
     table = lake.table()
     lake.dex.create_index("i", table, "id", "name")
     lake.set(setting)
     for _ in range(2):
         lake.check(LOOKUP.format(table), expected=[("name-7",)])
-    assert len(lake.warnings()) == 1
+    (warning,) = lake.warnings()
+    assert cause in warning
 
 
 def test_a_home_without_an_atomic_create_is_refused(lake):
@@ -57,3 +68,17 @@ def test_a_home_without_an_atomic_create_is_refused(lake):
     lake.set({"lakedex.home": f"careless:{lake.home}"})
     with pytest.raises(lakedex.UnsupportedError, match="cannot create a file only if it is absent"):
         lake.dex.create_index("i", lake.table(), "id")
+
+
+def test_an_unknown_spark_keeps_its_plans(lake):
+    table = lake.table("parquet")
+    lake.dex.create_index("i", table, "id", "name")
+    query = LOOKUP.format(f"parquet.`{lake.root(table)}`")
+    with lake.session_with("example.ExtensionsForAnotherSpark") as other:
+        for _ in range(2):
+            rows = other.sql(query)
+            assert (rows.collect(), indexes_in(final_plan(rows))) == ([("name-7",)], [])
+    (warning,) = lake.warnings()
+    assert "is for Spark 2.4" in warning
+    with lake.session_with(LAKEDEX_EXTENSION) as other:
+        assert indexes_in(final_plan(other.sql(query))) == ["i"]

@@ -46,12 +46,14 @@ def test_text_that_is_read_another_way_uses_no_index(lake):
     lake.check(query(nullValue="NA"), expected=[(1, None)])
 
 
-def test_a_malformed_line_is_refused(lake):
+@pytest.mark.parametrize(("kind", "text"), [("csv", "1,a\nx,b\n"), ("json", '{"id": 1}\n{"id": "x"}\n')])
+def test_a_malformed_line_is_refused(lake, kind, text):
     folder = lake.folder / "files"
     folder.mkdir()
-    (folder / "a.csv").write_text("1,a\nx,b\n")
-    with pytest.raises(lakedex.Error):
-        lake.dex.create_index("i", lake.spark.read.schema("id int, name string").csv(str(folder)), "id", "name")
+    (folder / f"a.{kind}").write_text(text)
+    table = lake.spark.read.schema("id int, name string").format(kind).load(str(folder))
+    with pytest.raises(lakedex.StorageError, match=rf"a\.{kind}' has a malformed record.*x.*Correct the file"):
+        lake.dex.create_index("i", table, "id", "name")
     assert lake.dex.indexes().count() == 0
 
 

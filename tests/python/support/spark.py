@@ -80,6 +80,25 @@ class SparkLake:
         finally:
             self.dex.enable()
 
+    @contextmanager
+    def session_with(self, extension):
+        """Another session of the same Spark and home, with only this extension."""
+        shared = self.spark.sparkContext._jsc.sc().conf()
+        usual = shared.get("spark.sql.extensions")
+        shared.set("spark.sql.extensions", extension)
+        try:
+            jvm_class = self.spark._jsparkSession.getClass().getName()
+            session = getattr(self.spark._jvm, jvm_class)(self.spark.sparkContext._jsc.sc())
+        finally:
+            shared.set("spark.sql.extensions", usual)
+        other = type(self.spark)(self.spark.sparkContext, session)
+        other.conf.set("spark.lakedex.home", str(self.home))
+        other.conf.set("spark.sql.catalog.spark_catalog", "builtin")
+        try:
+            yield other
+        finally:
+            type(self.spark)(self.spark.sparkContext, self.spark._jsparkSession)
+
     def check(self, query, *indexes, expected=None):
         """Asserts that the executed plan has exactly these indexes, and gives what Spark alone gives. Returns it.
 

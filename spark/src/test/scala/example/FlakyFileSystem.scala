@@ -29,10 +29,34 @@ class FlakyFileSystem extends CarelessFileSystem {
     new FSDataOutputStream(super.create(path, overwrite, bufferSize, replication, blockSize, progress), null) {
       override def close(): Unit = {
         super.close()
-        if (Option(TaskContext.get()).exists(_.attemptNumber() == 0)) {
-          pathToFile(path.getParent.getParent.getParent.suffix(s"-failed-${path.getName}")).createNewFile()
-          throw new IOException("the first attempt fails")
-        }
+        Option(TaskContext.get()).foreach(afterWriting(path, _))
       }
     }
+
+  protected def afterWriting(path: Path, task: TaskContext): Unit = if (task.attemptNumber() == 0) {
+    leaveMark("failed", path)
+    throw new IOException("the first attempt fails")
+  }
+
+  /** Beside the home. */
+  protected def leaveMark(word: String, leaf: Path): Unit =
+    pathToFile(leaf.getParent.getParent.getParent.suffix(s"-$word-${leaf.getName}")).createNewFile()
+}
+
+/** Under the scheme `slow`. The first attempt of the first task hangs once its leaf is written, until it is killed. */
+class SlowFileSystem extends FlakyFileSystem {
+  override def getScheme: String = "slow"
+
+  override protected def afterWriting(path: Path, task: TaskContext): Unit =
+    if (task.partitionId() == 0) {
+      leaveMark(s"attempt-${task.attemptNumber()}", path)
+      if (task.attemptNumber() == 0) Thread.sleep(60000)
+    }
+}
+
+/** Under the scheme `unlinked`, as if it had been compiled for another Hadoop. */
+class UnlinkedFileSystem extends CarelessFileSystem {
+  override def getScheme: String = "unlinked"
+  override def makeQualified(path: Path): Path =
+    if (path.getName == "home") throw new NoSuchMethodError("a method of another version") else path
 }

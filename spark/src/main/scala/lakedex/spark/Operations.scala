@@ -28,7 +28,13 @@ private[lakedex] object Operations {
       case other => other
     } ++ where
     val files = found.flatMap(_.toOption).flatMap(_.files)
-    Core.call(spark, function, files, isQuery = false)(_.text(Json.write(request))).remainingText()
+    try Core.call(spark, function, files, isQuery = false)(_.text(Json.write(request))).remainingText()
+    catch {
+      case missing: NotFoundException =>
+        for (name <- table.flatMap(_.nameOrFrame.left.toOption) if found.exists(_.isLeft))
+          Sources.requireAt(spark, name)
+        throw missing
+    }
   }
 
   /** The core quotes names as standard SQL does, and Spark with backticks. */

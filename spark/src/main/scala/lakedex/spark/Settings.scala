@@ -1,5 +1,8 @@
 package lakedex.spark
 
+import java.time.ZoneId
+import java.util.Locale
+
 import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.sql.SparkSession
 
@@ -31,6 +34,13 @@ private[lakedex] final class Settings(spark: SparkSession) {
     require(rows.toLong > 0)
     rows.toLong
   }.getOrElse(4000000000L)
+
+  /** All that decides how Spark shifts ancient dates and timestamps, besides the files themselves. */
+  def calendar: String = {
+    val modes = Seq("parquet.datetime", "parquet.int96", "avro.datetime")
+      .map(kind => spark.conf.get(s"spark.sql.${kind}RebaseModeInRead").toUpperCase(Locale.ROOT))
+    s"spark ${modes.mkString(" ")} ${ZoneId.systemDefault.normalized}"
+  }
 
   private def text(name: String): Option[String] = spark.conf.getOption("spark.lakedex." + name).filter(_.nonEmpty)
   private def names(name: String): Seq[String] = text(name).toList.flatMap(_.split(',')).map(_.trim).filter(_.nonEmpty)

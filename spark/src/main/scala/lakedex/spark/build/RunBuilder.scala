@@ -12,7 +12,7 @@ import org.apache.spark.util.SerializableConfiguration
 import lakedex.spark.core.{HadoopPaths, In, Out}
 import lakedex.spark.leaf.{Layout, LeafWriter, Pages}
 
-private final case class WrittenLeaf(number: Long, bytes: Int, crc: Int, directory: Array[Byte])
+private final case class WrittenLeaf(number: Long, bytes: Int, crc: Int, directory: Array[Byte], hasAncient: Boolean)
 
 /** Sorts entries and writes them as the leaves of a run, all on the executors.
   *
@@ -35,7 +35,8 @@ private[lakedex] final class RunBuilder(source: EntrySource, in: In) {
         sorted(entries).execute().mapPartitions(RunBuilder.writeLeaves(_, stored, path, shared.value.value)).collect()
       }
     } finally removeAllBut(leaves)
-    for (leaf <- leaves) out.varint(leaf.number).varint(leaf.bytes).fixed32(leaf.crc).bytes(leaf.directory)
+    for (leaf <- leaves)
+      out.varint(leaf.number).varint(leaf.bytes).fixed32(leaf.crc).bytes(leaf.directory).flag(leaf.hasAncient)
   }
 
   private def sorted(entries: SparkPlan): SparkPlan = {
@@ -75,13 +76,13 @@ private object RunBuilder {
     var leaves = Vector.empty[WrittenLeaf]
     val writer = new LeafWriter(
       layout,
-      { (leaf, directory) =>
+      { (leaf, directory, hasAncient) =>
         val number = TaskContext.get().taskAttemptId() * MostLeavesPerTask + leaves.size
         val path = HadoopPaths.toHadoop(s"$stem-$number.parquet", conf)
         val stream = HadoopPaths.fileSystemOf(path, conf).create(path, false)
         try stream.write(leaf.array, 0, leaf.size)
         finally stream.close()
-        leaves :+= WrittenLeaf(number, leaf.size, Pages.checksum(leaf.array, 0, leaf.size), directory)
+        leaves :+= WrittenLeaf(number, leaf.size, Pages.checksum(leaf.array, 0, leaf.size), directory, hasAncient)
       }
     )
     entries.foreach(writer.add)

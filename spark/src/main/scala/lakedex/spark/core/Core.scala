@@ -20,7 +20,7 @@ private[lakedex] object Core {
     val settings = new Settings(spark)
     val home = settings.home
     val request = new Out().text(command).text(home).varint(settings.cacheBytes)
-      .varint(spark.sparkContext.defaultParallelism).varint(settings.batchRows)
+      .varint(spark.sparkContext.defaultParallelism).text(settings.calendar).varint(settings.batchRows)
     arguments(request)
     val host = new Host(spark, home, table, isQuery)
     val answer =

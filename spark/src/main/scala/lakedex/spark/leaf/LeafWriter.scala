@@ -19,9 +19,9 @@ private[lakedex] object Layout {
 
 /** Turns sorted entries into leaves, as src/index/sorted/run_writer.cc does.
   *
-  * @param save gets each leaf, and its directory in the stored form
+  * @param save gets each leaf, its directory in the stored form, and whether it has an ancient date or timestamp
   */
-private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte]) => Unit) {
+private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte], Boolean) => Unit) {
   import LeafWriter._
 
   private val stripes = layout.stripes.map(new StripeData(_)).toArray
@@ -36,6 +36,7 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte])
   private val leaf, page, compressed, bounds, pages = new Out
   private var footer = new LeafFooter(layout.footer)
   private var blocks = 0
+  private var hasAncient = false
 
   def add(entry: InternalRow): Unit = {
     var i = 0
@@ -64,6 +65,7 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte])
     val ends = (0 until layout.keyCount).map(key => if (layout.boundsAreExtremes) extremesOf(key) else (0, rows - 1))
     for (key <- ends.indices) stripes(key).writeScalar(ends(key)._1, bounds)
     for (key <- ends.indices) stripes(key).writeScalar(ends(key)._2, bounds)
+    hasAncient ||= stripes.exists(_.hasAncient)
     stripes.foreach(flushPage)
     footer.endBlock(rows, leaf.size)
     blocks += 1
@@ -100,10 +102,11 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte])
 
   private def flushLeaf(): Unit = {
     footer.appendTo(leaf)
-    save(leaf, new Out().varint(blocks).raw(bounds).raw(pages).toArray)
+    save(leaf, new Out().varint(blocks).raw(bounds).raw(pages).toArray, hasAncient)
     Seq(leaf, bounds, pages).foreach(_.clear())
     footer = new LeafFooter(layout.footer)
     blocks = 0
+    hasAncient = false
   }
 }
 

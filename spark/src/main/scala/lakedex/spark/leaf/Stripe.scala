@@ -18,13 +18,13 @@ private[lakedex] object Physical {
 
 /** One Parquet column of a leaf: see src/index/sorted/layout.h. */
 private[lakedex] final case class Stripe(physical: Int, isDecimal: Boolean, maxDefinition: Int, maxRepetition: Int,
-    path: Seq[String]) {
+    path: Seq[String], modernFrom: Long) {
   val holdsIntegers: Boolean = physical <= Physical.Int64
   val holdsBytes: Boolean = physical >= Physical.Bytes
 }
 
 private[lakedex] object Stripe {
-  def read(in: In): Stripe = Stripe(in.byte(), in.flag(), in.byte(), in.byte(), in.list(in.text()))
+  def read(in: In): Stripe = Stripe(in.byte(), in.flag(), in.byte(), in.byte(), in.list(in.text()), in.zigzag())
 }
 
 /** A stripe's values in one block. Every pair of levels has a slot, so that for a scalar column it is the row. */
@@ -44,6 +44,9 @@ private[lakedex] final class StripeData(val stripe: Stripe) {
   val written = new Out
 
   def isPresent(slot: Int): Boolean = definitions(slot) == stripe.maxDefinition
+
+  def hasAncient: Boolean =
+    stripe.modernFrom != Long.MinValue && (0 until size).exists(numbers(_) < stripe.modernFrom)
 
   def reserve(slots: Int): Unit = if (slots > numbers.length) {
     val capacity = math.max(slots, 2 * numbers.length)

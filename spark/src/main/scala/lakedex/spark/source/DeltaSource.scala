@@ -1,6 +1,7 @@
 package lakedex.spark.source
 
 import java.time.ZoneOffset
+import java.util.Locale
 
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.Expression
@@ -33,6 +34,8 @@ private[lakedex] final class DeltaSource(spark: SparkSession, relation: LogicalR
       throw new Declined("The statement writes to a Delta table, whose transaction must see which files it reads.")
     if (snapshot.metadata.schema != index.metadata.schema)
       throw new Declined(s"The Delta table ${index.path} has changed its schema since the query was analyzed.")
+    for (option <- stored.options.keys if option.toLowerCase(Locale.ROOT).endsWith("rebasemode"))
+      throw new Declined(s"The Delta table ${index.path} is read with the option $option. Set that for the session.")
     val zone = spark.sessionState.conf.sessionLocalTimeZone
     val isUtc = DateTimeUtils.getZoneId(zone).normalized == ZoneOffset.UTC
     for (part <- parts if !isUtc && part.root.dataType == TimestampType && partitionColumns.contains(part.root.name))

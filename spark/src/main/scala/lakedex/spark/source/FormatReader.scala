@@ -2,6 +2,9 @@ package lakedex.spark.source
 
 import java.io.Closeable
 
+import scala.util.control.NonFatal
+
+import org.apache.spark.SparkThrowable
 import org.apache.spark.paths.SparkPath
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.InternalRow
@@ -10,7 +13,7 @@ import org.apache.spark.sql.execution.datasources.{DataSource, FileFormat, Parti
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.{MetadataBuilder, StructField, StructType}
 
-import lakedex.spark.core.{DataFile, Field, HadoopPaths}
+import lakedex.spark.core.{DataFile, Failures, Field, HadoopPaths}
 
 /** Reads the files of Delta tables, and plain ones, with Spark's own FileFormat. */
 private[lakedex] final class FormatReader private (val fields: Seq[Field], partitionColumns: Seq[Field],
@@ -22,10 +25,33 @@ private[lakedex] final class FormatReader private (val fields: Seq[Field], parti
   override def open(file: DataFile, start: Long, length: Long): Rows[InternalRow] = {
     val values = InternalRow.fromSeq(partitionColumns.map(column => column.valueOf(file.constants(column.id))))
     val path = SparkPath.fromPath(HadoopPaths.toHadoop(file.path, knowsS3))
-    read(PartitionedFile(values, path, start, length, fileSize = file.bytes)) match {
-      case rows: Closeable => Rows(rows, rows)
-      case rows => Rows(rows)
+    val rows =
+      try read(PartitionedFile(values, path, start, length, fileSize = file.bytes))
+      catch { case NonFatal(cause) => throw unreadable(file, cause) }
+    val explained = new Iterator[InternalRow] {
+      override def hasNext: Boolean =
+        try rows.hasNext
+        catch { case NonFatal(cause) => throw unreadable(file, cause) }
+
+      override def next(): InternalRow =
+        try rows.next()
+        catch { case NonFatal(cause) => throw unreadable(file, cause) }
     }
+    rows match {
+      case source: Closeable => Rows(explained, source)
+      case _ => Rows(explained)
+    }
+  }
+
+  private def unreadable(file: DataFile, failure: Throwable): Throwable = {
+    val cause = Failures.summary(failure)
+    val message = failure match {
+      case spark: SparkThrowable if String.valueOf(spark.getMessage).contains("MALFORMED_") =>
+        s"The file '${file.path}' has a malformed record, which an index cannot hold: $cause. Correct the file, " +
+          "or index a DataFrame whose schema and options fit it, as with that column read as a string."
+      case _ => s"Cannot read '${file.path}': $cause"
+    }
+    Failures.exceptionOf(Failures.Storage, message).initCause(failure)
   }
 }
 
@@ -39,9 +65,12 @@ private[lakedex] object FormatReader {
     conf.setBoolean(SQLConf.PARQUET_FIELD_ID_READ_ENABLED.key, true)
     conf.setBoolean(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID.key, true)
     conf.setBoolean(SQLConf.IGNORE_CORRUPT_FILES.key, false)
-    val read = formatNamed(spark, files.head.format).buildReaderWithPartitionValues(spark,
-      reading.fold(wanted)(_.schema), StructType(partitionColumns.map(asStored)), wanted, Nil,
-      options + (FileFormat.OPTION_RETURNING_BATCH -> "false"), conf)
+    // Avro takes its rebase mode from the thread's session, which may be another.
+    val read = SQLConf.withExistingConf(spark.sessionState.conf) {
+      formatNamed(spark, files.head.format).buildReaderWithPartitionValues(spark,
+        reading.fold(wanted)(_.schema), StructType(partitionColumns.map(asStored)), wanted, Nil,
+        options + (FileFormat.OPTION_RETURNING_BATCH -> "false"), conf)
+    }
     new FormatReader(stored ++ partitionColumns, partitionColumns, HadoopPaths.knowsS3(conf), read)
   }
 

@@ -58,6 +58,15 @@ private[lakedex] object Sources {
       Right(ofFrame(unlessUnknown(spark.read.format(format.get).options(options).load(name)).getOrElse(noTable(name))))
   }
 
+  /** For a name that was taken as a path since no catalog has it: fails if it was rather meant as a table's. */
+  def requireAt(spark: SparkSession, name: String): Unit = if (!name.exists("/*?[".contains(_))) {
+    val (conf, place) = (spark.sessionState.newHadoopConf(), HadoopPaths.qualified(name, spark))
+    val path = HadoopPaths.toHadoop(place, conf)
+    if (!HadoopPaths.fileSystemOf(path, conf).exists(path))
+      throw new NotFoundException(s"Spark's catalogs have no table '$name'. Check the name with SHOW TABLES, and " +
+        s"the session's catalogs. Nor are there files at '$place'.")
+  }
+
   def icebergNamed(spark: SparkSession, name: String): IcebergSource =
     unlessUnknown(ofFrame(spark.table(name))) match {
       case Some(iceberg: IcebergSource) => iceberg.refreshed()
