@@ -15,16 +15,20 @@ MAVEN := mvn --batch-mode --quiet
 SPARK := $(if $(shell command -v mvn),$(VENV)/.spark build/spark-runtimes/4.1/.done)
 OLDER_SPARK := $(if $(SPARK),build/pyspark-3.5/.done build/spark-runtimes/3.5/.done)
 
-.PHONY: demo test test-duckdb test-spark test-spark-4.1 test-spark-3.5 test-quick unit bench install lint format clean
+.PHONY: demo test test-duckdb test-duckdb-2 test-spark test-spark-4.1 test-spark-3.5 test-quick unit bench install lint format clean
 .DEFAULT_GOAL := install
 
 demo: install
 	$(VENV)/bin/lakedex demo
 
-test: test-duckdb test-spark
+test: test-duckdb test-duckdb-2 test-spark
 
 test-duckdb: unit $(SEAWEED)
 	$(PYTEST_DUCKDB)
+
+# The same tests, but for those that need DuckDB's own extensions.
+test-duckdb-2: install $(VENV)/.test build/duckdb-2/.done
+	PYTHONPATH=$(abspath build/duckdb-2) $(PYTEST_DUCKDB) --ignore tests/python/s3 -m 'not official' -k 'not kill_at_a_random'
 
 test-spark: install $(VENV)/.test $(SEAWEED) $(SPARK) $(OLDER_SPARK)
 	$(MAKE) --jobs 2 --keep-going --output-sync --no-print-directory test-spark-4.1 test-spark-3.5
@@ -78,9 +82,11 @@ build/spark-runtimes/%/.done: testbed/spark-runtimes/pom.xml
 	$(MAVEN) --file $< -Pspark-$* dependency:copy-dependencies -DoutputDirectory=$(abspath $(@D))
 	touch $@
 
-build/pyspark-3.5/.done: requirements/spark-3.5.txt | $(VENV)/bin/python
+build/pyspark-3.5/.done: requirements/spark-3.5.txt
+build/duckdb-2/.done: requirements/duckdb-2.txt
+build/pyspark-3.5/.done build/duckdb-2/.done: | $(VENV)/bin/python
 	rm -rf $(@D)
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --target $(@D) --requirement $<
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --target $(@D) --requirement $^
 	touch $@
 
 $(VENV)/.%: requirements/%.txt | $(VENV)/bin/python

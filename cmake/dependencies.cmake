@@ -1,12 +1,14 @@
 # Downloads the source packages of sources.txt with pip, and builds the small libraries in them.
 
 set(LAKEDEX_SOURCES_DIR "${CMAKE_BINARY_DIR}/sources" CACHE PATH "Where the dependencies' sources are unpacked")
-set(pins "${CMAKE_CURRENT_LIST_DIR}/sources.txt")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${pins}")
-file(SHA256 "${pins}" pins_hash)
 
-if(NOT EXISTS "${LAKEDEX_SOURCES_DIR}/${pins_hash}")
-  message(STATUS "Downloading the dependencies' sources")
+function(download_sources pins)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${pins}")
+  file(SHA256 "${pins}" pins_hash)
+  if(EXISTS "${LAKEDEX_SOURCES_DIR}/${pins_hash}")
+    return()
+  endif()
+  message(STATUS "Downloading the sources of ${pins}")
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary duckdb,deflate,pyroaring,yyjson
             --requirement "${pins}" --dest "${LAKEDEX_SOURCES_DIR}"
@@ -20,7 +22,9 @@ if(NOT EXISTS "${LAKEDEX_SOURCES_DIR}/${pins_hash}")
     file(REMOVE "${archive}")
   endforeach()
   file(TOUCH "${LAKEDEX_SOURCES_DIR}/${pins_hash}")
-endif()
+endfunction()
+
+download_sources("${CMAKE_CURRENT_LIST_DIR}/sources.txt")
 
 set(LAKEDEX_DUCKDB_VERSION 1.5.5)
 set(duckdb "${LAKEDEX_SOURCES_DIR}/duckdb-${LAKEDEX_DUCKDB_VERSION}/external/duckdb")
@@ -46,11 +50,18 @@ target_include_directories(lakedex_third_party SYSTEM PUBLIC
   "${bundled}/mbedtls/include")
 target_compile_options(lakedex_third_party PRIVATE -w)
 
-add_library(duckdb_headers INTERFACE)
-target_include_directories(duckdb_headers SYSTEM INTERFACE
-  "${duckdb}/src/include" "${duckdb}/extension/parquet/include" "${bundled}/parquet" "${bundled}/thrift"
-  "${bundled}/fmt/include" "${bundled}/fast_float" "${bundled}/utf8proc/include" "${bundled}/re2"
-  "${bundled}/fastpforlib")
+# `tree` is DuckDB's source.
+function(add_duckdb_headers target tree major)
+  set(bundled "${tree}/third_party")
+  add_library(${target} INTERFACE)
+  target_compile_definitions(${target} INTERFACE LAKEDEX_DUCKDB_MAJOR=${major})
+  target_include_directories(${target} SYSTEM INTERFACE
+    "${tree}/src/include" "${tree}/extension/parquet/include" "${bundled}/parquet" "${bundled}/thrift"
+    "${bundled}/fmt/include" "${bundled}/fast_float" "${bundled}/utf8proc/include" "${bundled}/re2"
+    "${bundled}/fastpforlib")
+endfunction()
+
+add_duckdb_headers(duckdb_headers "${duckdb}" 1)
 
 add_library(catch_headers INTERFACE)
 target_include_directories(catch_headers SYSTEM INTERFACE "${bundled}/catch")

@@ -1,21 +1,32 @@
-# The DuckDB extension. It is compiled once, and linked for each kind of host.
+# The DuckDB extension. It is compiled once for each version of DuckDB, and linked for each kind of host.
+
+option(LAKEDEX_DUCKDB_2 "Build the Python package's extension for DuckDB 2 too" ${SKBUILD})
 
 file(GLOB_RECURSE extension_sources CONFIGURE_DEPENDS src/duckdb/*.cc)
-add_library(lakedex_duckdb OBJECT ${extension_sources})
-compile_by_folder(lakedex_duckdb)
-target_link_libraries(lakedex_duckdb PUBLIC lakedex_core PRIVATE duckdb_headers lakedex_warnings)
-target_precompile_headers(lakedex_duckdb PRIVATE src/duckdb/api.h)
+
+function(compile_extension target headers version)
+  add_library(${target} OBJECT ${extension_sources})
+  compile_by_folder(${target})
+  target_link_libraries(${target} PUBLIC lakedex_core PRIVATE ${headers} lakedex_warnings)
+  target_precompile_headers(${target} PRIVATE src/duckdb/compat/headers.h)
+  set_target_properties(${target} PROPERTIES DUCKDB_VERSION ${version})
+endfunction()
 
 # Makes `file` in the build folder. It takes DuckDB's symbols from the library `host`, which it looks for in `rpath`.
+# `OBJECTS` names another target than lakedex_duckdb to link.
 function(link_extension target file host rpath)
+  cmake_parse_arguments(PARSE_ARGV 4 given "" OBJECTS "")
+  if(NOT given_OBJECTS)
+    set(given_OBJECTS lakedex_duckdb)
+  endif()
   add_library(${target} MODULE)
-  target_link_libraries(${target} PRIVATE lakedex_duckdb ${host})
+  target_link_libraries(${target} PRIVATE ${given_OBJECTS} ${host})
   target_link_options(${target} PRIVATE
     "LINKER:--no-as-needed,--gc-sections,--version-script=${CMAKE_SOURCE_DIR}/cmake/exports.map")
   set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${rpath}")
   add_custom_command(TARGET ${target} POST_BUILD VERBATIM
     COMMAND "${Python_EXECUTABLE}" "${CMAKE_SOURCE_DIR}/tools/append_footer.py" $<TARGET_FILE:${target}> "${file}"
-            --duckdb-version ${LAKEDEX_DUCKDB_VERSION} --version ${PROJECT_VERSION})
+            --duckdb-version $<TARGET_PROPERTY:${given_OBJECTS},DUCKDB_VERSION> --version ${PROJECT_VERSION})
 endfunction()
 
 # In Python the host is DuckDB's module, beside the lakedex package. An empty library with that module's name makes the
@@ -27,5 +38,31 @@ file(CONFIGURE OUTPUT empty.c CONTENT "")
 add_library(duckdb_module SHARED "${CMAKE_BINARY_DIR}/empty.c")
 set_target_properties(duckdb_module PROPERTIES PREFIX "" OUTPUT_NAME _duckdb SUFFIX "${module_suffix}")
 
+compile_extension(lakedex_duckdb duckdb_headers ${LAKEDEX_DUCKDB_VERSION})
 link_extension(lakedex_extension lakedex.duckdb_extension duckdb_module "$ORIGIN/..")
 install(FILES "${CMAKE_BINARY_DIR}/lakedex.duckdb_extension" DESTINATION lakedex COMPONENT python)
+
+if(NOT LAKEDEX_DUCKDB_2)
+  add_custom_target(lakedex_extension_2)
+else()
+  download_sources("${CMAKE_CURRENT_LIST_DIR}/sources-2.txt")
+  set(version_2 2.0.1)
+  set(duckdb_2 "${LAKEDEX_SOURCES_DIR}/duckdb-${version_2}/external/duckdb")
+  add_duckdb_headers(duckdb_2_headers "${duckdb_2}" 2)
+
+  # DuckDB 2 does not export the classes that read a page index.
+  set(thrift "${duckdb_2}/third_party/thrift/thrift")
+  add_library(parquet_metadata STATIC "${duckdb_2}/third_party/parquet/parquet_types.cpp"
+    "${thrift}/protocol/TProtocol.cpp" "${thrift}/transport/TBufferTransports.cpp"
+    "${thrift}/transport/TTransportException.cpp")
+  target_link_libraries(parquet_metadata PRIVATE duckdb_2_headers)
+  target_compile_options(parquet_metadata PRIVATE -w -O1 -fdata-sections)
+
+  compile_extension(lakedex_duckdb_2 duckdb_2_headers ${version_2})
+  target_link_libraries(lakedex_duckdb_2 PUBLIC parquet_metadata)
+  # What it deprecates is often the only form that both versions have.
+  target_compile_options(lakedex_duckdb_2 PRIVATE -Wno-deprecated-declarations)
+  link_extension(lakedex_extension_2 lakedex.v2.duckdb_extension duckdb_module "$ORIGIN/.." OBJECTS lakedex_duckdb_2)
+  install(FILES "${CMAKE_BINARY_DIR}/lakedex.v2.duckdb_extension" DESTINATION lakedex COMPONENT python)
+  list(APPEND LAKEDEX_BUNDLED_LICENSES "thrift=${thrift}/LICENSE" "parquet=${duckdb_2}/third_party/parquet/LICENSE")
+endif()

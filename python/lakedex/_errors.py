@@ -58,4 +58,4 @@ def _bare_message(text: str) -> str:
         message = json.loads(message)["exception_message"]  # SET errors_as_json
     # A string that the parser stumbled over may be a secret.
     message = re.sub(r"(?s) at or near \"[eE]?'.*", " at a quoted string", message)
-    return re.sub(r"\s*\nLINE \d+: [^\n]*\n *\^\s*\Z", "", message)
+    return re.sub(r"\s*\nLINE \d+: [^\n]*\n *\^+\s*\Z", "", message)

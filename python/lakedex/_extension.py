@@ -15,8 +15,8 @@ from lakedex._errors import StorageError, UnsupportedError, UsageError, translat
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-DUCKDB_VERSION = "1.5.5"
-EXTENSION_FILE = os.path.join(os.path.dirname(__file__), "lakedex.duckdb_extension")
+# An extension fits exactly one version of DuckDB.
+_EXTENSIONS = {"1.5.5": "lakedex.duckdb_extension", "2.0.1": "lakedex.v2.duckdb_extension"}
 
 
 def connect(
@@ -32,6 +32,7 @@ def connect(
     """
     import duckdb
 
+    extension_file()  # before another version of DuckDB opens the database, and perhaps upgrades it
     with translated_errors():
         con = duckdb.connect(
             path_text("database", database), read_only, {**(config or {}), "allow_unsigned_extensions": True}
@@ -47,11 +48,7 @@ def load(con: DuckDBPyConnection, home: StrPath | None = None) -> DuckDBPyConnec
     """Loads lakedex into a connection opened with `config={"allow_unsigned_extensions": True}`, and returns it."""
     import duckdb
 
-    if duckdb.__version__ != DUCKDB_VERSION:
-        raise UnsupportedError(
-            f"lakedex is built for DuckDB {DUCKDB_VERSION}, but DuckDB {duckdb.__version__} is installed. "
-            f"Run: pip install duckdb=={DUCKDB_VERSION}"
-        )
+    file = extension_file()
     if not isinstance(con, duckdb.DuckDBPyConnection):
         raise UsageError(f"Expected a DuckDB connection, not {type(con).__name__}. Open one with lakedex.connect().")
     with translated_errors():
@@ -59,11 +56,44 @@ def load(con: DuckDBPyConnection, home: StrPath | None = None) -> DuckDBPyConnec
         settings = dict(con.execute(query, ["allow_unsigned_extensions", "lakedex_home"]).fetchall())
         if "lakedex_home" not in settings:
             _check_loadable(settings["allow_unsigned_extensions"] == "true")
-            con.execute(f"LOAD {literal(EXTENSION_FILE)}")
-        _register_callbacks()
+            con.execute(f"LOAD {literal(file)}")
+        _register_callbacks(file)
         if home is not None:
             con.execute("SET lakedex_home = ?", [path_text("home", home)])
     return con
+
+
+def extension_file() -> str:
+    """The extension for the DuckDB that is installed."""
+    import duckdb
+
+    if duckdb.__version__ not in _EXTENSIONS:
+        raise UnsupportedError(
+            f"lakedex runs on DuckDB {' and '.join(_EXTENSIONS)}, but DuckDB {duckdb.__version__} is installed. "
+            f"Run: {', or '.join(f'pip install duckdb=={version}' for version in _EXTENSIONS)}"
+        )
+    return _bound_to_duckdb(os.path.join(os.path.dirname(__file__), _EXTENSIONS[duckdb.__version__]))
+
+
+@functools.cache
+def _bound_to_duckdb(file: str) -> str:
+    """The extension looks for DuckDB's module in the folder above its own. One elsewhere is shown to it by links."""
+    import _duckdb
+
+    if not os.path.exists(file):
+        raise StorageError(f"The compiled extension {file} is missing. Install lakedex again with pip.")
+    if os.path.samefile(os.path.dirname(_duckdb.__file__), os.path.join(os.path.dirname(file), os.pardir)):
+        return file
+    import ctypes
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        link = os.path.join(folder, "lakedex", os.path.basename(file))
+        os.mkdir(os.path.dirname(link))
+        os.symlink(file, link)
+        os.symlink(_duckdb.__file__, os.path.join(folder, os.path.basename(_duckdb.__file__)))
+        ctypes.CDLL(link)  # it stays loaded, and DuckDB's LOAD of the file finds it
+    return file
 
 
 def _check_loadable(allows_unsigned: bool) -> None:
@@ -72,12 +102,10 @@ def _check_loadable(allows_unsigned: bool) -> None:
             "This connection cannot load lakedex. Use lakedex.connect(), or open it with\n"
             '    duckdb.connect(config={"allow_unsigned_extensions": True})'
         )
-    if not os.path.exists(EXTENSION_FILE):
-        raise StorageError(f"The compiled extension {EXTENSION_FILE} is missing. Install lakedex again with pip.")
 
 
 @functools.cache  # once per process; the cache also keeps the callbacks alive
-def _register_callbacks() -> object:
+def _register_callbacks(file: str) -> object:
     import ctypes
 
     from lakedex._orc import READER
@@ -87,7 +115,7 @@ def _register_callbacks() -> object:
 
     callbacks = {"warning_handler": ctypes.CFUNCTYPE(None, ctypes.c_char_p)(log), "orc_reader": READER}
     for name, callback in callbacks.items():
-        register = ctypes.CDLL(EXTENSION_FILE)[f"lakedex_set_{name}"]
+        register = ctypes.CDLL(file)[f"lakedex_set_{name}"]
         register.argtypes, register.restype = [ctypes.c_void_p], None
         register(callback)
         # DuckDB's threads may outlive the interpreter, and must not call into it then.

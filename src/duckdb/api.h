@@ -1,80 +1,10 @@
 #pragma once
 
-// DuckDB's C++ API, as far as the extension uses it. No other file includes DuckDB's headers.
+// DuckDB's API in a form that is the same for every supported version. Only compat/ knows how they differ.
 
-#include <duckdb.hpp>
-#include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
-#include <duckdb/catalog/catalog_entry/table_catalog_entry.hpp>
-#include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
-#include <duckdb/catalog/entry_lookup_info.hpp>
-#include <duckdb/common/arrow/schema_metadata.hpp>
-#include <duckdb/common/exception/catalog_exception.hpp>
-#include <duckdb/common/exception/transaction_exception.hpp>
-#include <duckdb/common/http_util.hpp>
-#include <duckdb/common/multi_file/multi_file_function.hpp>
-#include <duckdb/common/multi_file/multi_file_reader.hpp>
-#include <duckdb/common/multi_file/multi_file_states.hpp>
-#include <duckdb/common/operator/comparison_operators.hpp>
-#include <duckdb/common/serializer/serializer.hpp>
-#include <duckdb/common/sorting/sort.hpp>
-#include <duckdb/common/types/hash.hpp>
-#include <duckdb/common/vector_operations/vector_operations.hpp>
-#include <duckdb/execution/expression_executor.hpp>
-#include <duckdb/execution/physical_plan_generator.hpp>
-#include <duckdb/function/scalar/string_common.hpp>
-#include <duckdb/function/scalar/struct_utils.hpp>
-#include <duckdb/function/table/arrow.hpp>
-#include <duckdb/logging/logger.hpp>
-#include <duckdb/main/client_context_state.hpp>
-#include <duckdb/main/extension/extension_loader.hpp>
-#include <duckdb/main/extension_helper.hpp>
-#include <duckdb/main/extension_manager.hpp>
-#include <duckdb/main/secret/secret_manager.hpp>
-#include <duckdb/main/settings.hpp>
-#include <duckdb/optimizer/optimizer.hpp>
-#include <duckdb/optimizer/optimizer_extension.hpp>
-#include <duckdb/parallel/interrupt.hpp>
-#include <duckdb/parallel/task_scheduler.hpp>
-#include <duckdb/parallel/thread_context.hpp>
-#include <duckdb/parser/keyword_helper.hpp>
-#include <duckdb/parser/parser.hpp>
-#include <duckdb/parser/qualified_name.hpp>
-#include <duckdb/parser/statement/select_statement.hpp>
-#include <duckdb/parser/tableref/subqueryref.hpp>
-#include <duckdb/parser/tableref/table_function_ref.hpp>
-#include <duckdb/planner/binder.hpp>
-#include <duckdb/planner/expression/list.hpp>
-#include <duckdb/planner/expression_binder/where_binder.hpp>
-#include <duckdb/planner/expression_iterator.hpp>
-#include <duckdb/planner/extension_callback.hpp>
-#include <duckdb/planner/filter/conjunction_filter.hpp>
-#include <duckdb/planner/filter/constant_filter.hpp>
-#include <duckdb/planner/filter/in_filter.hpp>
-#include <duckdb/planner/filter/optional_filter.hpp>
-#include <duckdb/planner/filter/struct_filter.hpp>
-#include <duckdb/planner/operator/list.hpp>
-#include <duckdb/planner/planner.hpp>
-#include <duckdb/planner/planner_extension.hpp>
-#include <duckdb/planner/table_filter_state.hpp>
-#include <duckdb/storage/object_cache.hpp>
-#include <duckdb/storage/table/column_segment.hpp>
-#include <parquet_reader.hpp>
-#include <thrift_tools.hpp>
-
-namespace lakedex::duck {
-
-namespace db = ::duckdb;
-
-using db::ClientContext;
-using db::DataChunk;
-using db::Expression;
-using db::FlatVector;
-using db::idx_t;
-using db::LogicalType;
-using db::LogicalTypeId;
-using db::SelectionVector;
-using db::TableFilter;
-using db::Value;
-using db::Vector;
-
-}  // namespace lakedex::duck
+#include "duckdb/compat/connections.h"
+#include "duckdb/compat/expressions.h"
+#include "duckdb/compat/filters.h"
+#include "duckdb/compat/functions.h"
+#include "duckdb/compat/parquet.h"
+#include "duckdb/compat/vectors.h"

@@ -21,7 +21,7 @@ class Arguments {
   }
 
   const Value* Find(const char* name) const {
-    const auto found = named_.find(name);
+    const auto found = named_.find(Name(name));
     return found == named_.end() || found->second.IsNull() ? nullptr : &found->second;
   }
 
@@ -51,7 +51,7 @@ class Arguments {
   }
 
   db::vector<Value> positional_;
-  db::named_parameter_map_t named_;
+  NamedArguments named_;
 };
 
 }  // namespace lakedex::duck

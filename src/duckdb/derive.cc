@@ -23,6 +23,7 @@ void TakeEntries(const Scalar& key, Vector& maps, idx_t count, Vector& result) {
       db::VectorOperations::Copy(values, taken, at + 1, at, row);
     }
   }
+  SetSize(taken, count);
   result.Reference(taken);
 }
 
@@ -47,7 +48,7 @@ void Derive(const Term& term, const Field& outer, Vector& input, idx_t count, Ve
   for (const int id : std::span(term.path).subspan(done.path.size())) {
     vector->Flatten(count);
     const Field* inner = FindField(field->children, id);
-    vector = db::StructVector::GetEntries(*vector)[inner - field->children.data()].get();
+    vector = &StructField(*vector, inner - field->children.data());
     field = inner;
   }
   std::optional<Vector> entries;

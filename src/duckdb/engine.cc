@@ -97,7 +97,7 @@ FileDescription DuckEngine::Describe(const DataFile& file) {
 }
 
 Field DuckEngine::CommonType(const Field& left, const Field& right) {
-  return FieldOf(left.name, LogicalType::ForceMaxLogicalType(TypeOf(left), TypeOf(right)));
+  return FieldOf(left.name, WiderType(TypeOf(left), TypeOf(right)));
 }
 
 void DuckEngine::Warn(const std::string& cause, const std::string& message) {
@@ -105,7 +105,7 @@ void DuckEngine::Warn(const std::string& cause, const std::string& message) {
 }
 
 void DuckEngine::CheckInterrupt() {
-  if (context_.interrupted) Fail(ErrorKind::kInterrupted, "Interrupted.");
+  if (IsInterrupted(context_)) Fail(ErrorKind::kInterrupted, "Interrupted.");
 }
 
 size_t DuckEngine::threads() {
@@ -164,20 +164,19 @@ std::vector<Digest> DuckEngine::Digests(const Io& io, const EntrySource& source)
 }
 
 Predicate DuckEngine::ParsePredicate(const std::string& sql, const std::vector<Field>& columns) {
-  db::vector<std::string> names;
-  for (const Field& column : columns) names.push_back(column.name);
+  Names names;
+  for (const Field& column : columns) names.emplace_back(column.name);
   db::QueryResult::DeduplicateColumns(names);
   try {
-    auto parsed = db::Parser::ParseExpressionList(sql);
+    auto parsed = ParseExpressions(context_, sql);
     if (parsed.size() != 1) throw db::ParserException("it must be one condition");
     const auto binder = db::Binder::CreateBinder(context_);
     binder->bind_context.AddGenericBinding(binder->GenerateTableIndex(), "partition", names,
                                            TypesOf(OutputsOf(columns)));
     const auto condition = db::WhereBinder(*binder, context_).Bind(parsed.front());
     const Schema schema{columns};
-    const TermReader terms(schema, [&](const db::BoundColumnRefExpression& reference) {
-      return columns.at(reference.binding.column_index);
-    });
+    const TermReader terms(
+        schema, [&](const ColumnReference& reference) { return columns.at(reference.binding.column_index); });
     return PredicateReader(context_, terms).Read(*condition).all;
   } catch (const db::Exception& exception) {
     Fail(ErrorKind::kUsage, "The condition ", Quote(sql),

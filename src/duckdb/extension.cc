@@ -19,7 +19,7 @@ void lakedex_duckdb_cpp_init(duckdb::ExtensionLoader& loader) {
   duckdb::DBConfig& config = duckdb::DBConfig::GetConfig(instance);
   loader.SetDescription("Indexes for the data lake");
   duck::RegisterSettings(config);
-  loader.RegisterFunction(duck::ScanFunction());
+  duck::RegisterScan(loader);
   duck::RegisterMaintenanceFunctions(loader);
   duck::RegisterInspectionFunctions(loader);
   duck::RegisterExplainFunctions(loader);

@@ -18,14 +18,6 @@ db::vector<LogicalType> TypesOf(const std::vector<Output>& outputs) {
   return types;
 }
 
-bool HasExpression(const TableFilter& filter) {
-  if (filter.filter_type != db::TableFilterType::CONJUNCTION_AND) {
-    return filter.filter_type == db::TableFilterType::EXPRESSION_FILTER;
-  }
-  return std::ranges::any_of(filter.Cast<db::ConjunctionAndFilter>().child_filters,
-                             [](const auto& child) { return HasExpression(*child); });
-}
-
 void Survivors::KeepPassing(Vector& vector, const TableFilter& filter, db::TableFilterState& state) {
   if (count_ == 0) return;
   // A filter on a struct's field looks past a selection on the struct.
@@ -37,7 +29,7 @@ void Survivors::KeepPassing(Vector& vector, const TableFilter& filter, db::Table
 
 void Survivors::ApplyTo(DataChunk& chunk) const {
   if (count_ == 0) {
-    chunk.SetCardinality(0);
+    chunk.Reset();
   } else if (count_ < all_) {
     chunk.Slice(rows_, count_);
   }

@@ -34,7 +34,6 @@ struct Output {
 
 std::vector<Output> OutputsOf(std::span<const Field> columns);
 db::vector<LogicalType> TypesOf(const std::vector<Output>& outputs);
-bool HasExpression(const TableFilter& filter);
 
 // The rows of a chunk that are still wanted.
 class Survivors {

@@ -43,7 +43,7 @@ inline Value NumberOrNull(const std::optional<int64_t>& number) {
   return number ? Value::BIGINT(*number) : Value();
 }
 
-inline void Declare(const Columns& columns, db::vector<LogicalType>& types, db::vector<std::string>& names) {
+inline void Declare(const Columns& columns, db::vector<LogicalType>& types, Names& names) {
   for (const auto& [name, type] : columns) {
     names.emplace_back(name);
     types.push_back(type);
@@ -52,12 +52,12 @@ inline void Declare(const Columns& columns, db::vector<LogicalType>& types, db::
 
 // Fills `output` from rows[next] on, and moves `next`.
 inline void Emit(const std::vector<Row>& rows, size_t& next, DataChunk& output) {
-  for (; next < rows.size() && output.size() < STANDARD_VECTOR_SIZE; ++next) {
-    for (idx_t column = 0; column < rows[next].size(); ++column) {
-      output.SetValue(column, output.size(), rows[next][column]);
-    }
-    output.SetCardinality(output.size() + 1);
+  idx_t count = 0;
+  for (; next < rows.size() && count < STANDARD_VECTOR_SIZE; ++next, ++count) {
+    for (idx_t column = 0; column < rows[next].size(); ++column)
+      output.data[column].SetValue(count, rows[next][column]);
   }
+  SetRows(output, count);
 }
 
 }  // namespace lakedex::duck

@@ -57,7 +57,7 @@ constexpr const char* kDefaultCacheSize = "256 MiB";
 
 void SetCacheSize(ClientContext& context, db::SetScope /*scope*/, Value& value) {
   const std::string text = value.IsNull() ? kDefaultCacheSize : value.ToString();
-  Database::Of(context)->cache.SetCapacity(db::DBConfig::ParseMemoryLimit(ParseInteger(text) ? text + " bytes" : text));
+  Database::Of(context)->cache.SetCapacity(ParseBytes(ParseInteger(text) ? text + " bytes" : text));
 }
 
 }  // namespace

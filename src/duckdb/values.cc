@@ -81,7 +81,7 @@ LogicalType TypeOf(const Field& field) {
       break;
   }
   db::child_list_t<LogicalType> children;
-  for (const Field& child : field.children) children.emplace_back(child.name, TypeOf(child));
+  for (const Field& child : field.children) children.emplace_back(Name(child.name), TypeOf(child));
   return LogicalType::STRUCT(std::move(children));
 }
 
@@ -131,7 +131,7 @@ Field FieldOf(const std::string& name, const LogicalType& type) {
   field.IdentifyBy(name);
   if (type.id() == Id::STRUCT) {
     for (const auto& [child, inner] : db::StructType::GetChildTypes(type)) {
-      field.children.push_back(FieldOf(child, inner));
+      field.children.push_back(FieldOf(TextOf(child), inner));
     }
   } else if (type.id() == Id::LIST) {
     field.children = {FieldOf("element", db::ListType::GetChildType(type))};
@@ -166,8 +166,7 @@ Scalar ScalarOf(const Value& value) {
 
 void SetScalar(const Scalar& scalar, Vector& flat, idx_t row) {
   if (scalar.is_null()) return FlatVector::SetNull(flat, row, true);
-  WithStorageType(flat.GetType(),
-                  [&]<typename T>(T) { FlatVector::GetData<T>(flat)[row] = StoredOf<T>(scalar, flat); });
+  WithStorageType(flat.GetType(), [&]<typename T>(T) { MutableData<T>(flat)[row] = StoredOf<T>(scalar, flat); });
 }
 
 Value ValueOf(const Scalar& scalar, const Field& field) {
@@ -180,6 +179,7 @@ Value ValueOf(const Scalar& scalar, const Field& field) {
   }
   Vector one(type, 1);
   SetScalar(scalar, one, 0);
+  SetSize(one, 1);
   return one.GetValue(0);
 }
 
@@ -188,7 +188,7 @@ ScalarReader::ScalarReader(Vector& vector, idx_t count) {
   // The fields of a NULL struct are NULL too.
   while (inner->GetType().id() == LogicalTypeId::STRUCT) {
     inner->Flatten(count);
-    inner = db::StructVector::GetEntries(*inner).front().get();
+    inner = &StructField(*inner, 0);
   }
   type_ = &inner->GetType();
   inner->ToUnifiedFormat(count, format_);

@@ -42,6 +42,7 @@ def test_life_cycle(lake, indexed):
     assert [version.snapshot for version in lake.history()] == [2, 4, 5]
 
 
+@pytest.mark.official
 def test_unchanged_delta_scan(lake, indexed, monkeypatch):
     load_official(lake.con, ["delta"])
     indexed.delete_by_vector(1, [2])

@@ -284,7 +284,9 @@ class TestErrors:
     def test_what_is_not_a_query_is_refused(self, con, dex):
         with pytest.raises(lakedex.UsageError, match="not int"):
             dex.explain(5)
-        with pytest.raises(lakedex.UsageError, match="holds rows, not a query"):
+        with pytest.raises(
+            lakedex.UsageError, match=r"holds rows, not a query|has parameters. Write their values into it\.$"
+        ):
             dex.explain(con.sql("SELECT ?", params=[1]))
         with pytest.raises(lakedex.UsageError, match="syntax error"):
             dex.explain("SELEC 1")

@@ -157,4 +157,4 @@ def test_like_subqueries_share_a_scan_only_if_their_rows_are_equal(lake, indexed
         f"(SELECT id % 3 AS k, sum(amount) AS n FROM @t WHERE {where} GROUP BY k)" for where in (one, other)
     )
     plan = lake.check_query(indexed, f"FROM {first} a FULL JOIN {second} b USING (k)")
-    assert ("CTE_SCAN" in plan.plan) == (one == other)
+    assert ("CTE_SCAN" in plan.plan or "CTE Scan" in plan.plan) == (one == other)

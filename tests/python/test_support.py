@@ -23,6 +23,7 @@ def assert_readers_agree(official, table, pyiceberg=True):
 @pytest.mark.parametrize(
     ("version", "how"), [(1, "copy"), (2, "copy"), (2, "position"), (2, "equality"), (3, "position"), (3, "equality")]
 )
+@pytest.mark.official
 def test_other_readers_see_the_rows_of_the_model(official, new_table, partition_by, version, how):
     table = new_table(partition_by=partition_by, version=version)
     table.append(*map(people, spread(range(30), 2)))

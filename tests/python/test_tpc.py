@@ -1,19 +1,38 @@
 """Every TPC-H and TPC-DS query at a tiny scale, with indexes forced, against DuckDB alone."""
 
+import json
+import os
+import subprocess
+import sys
+
 import pytest
 
 import lakedex
-from support import load_official, plain_connection
+from support import plain_connection
 from testbed import tpc
 
 pytestmark = pytest.mark.slow
 
+GENERATE = """
+import json, pathlib, sys
+from testbed import tpc
+tpc.generate(sys.argv[1], float(sys.argv[2]), pathlib.Path(sys.argv[3]))
+print(json.dumps(tpc.queries_of(sys.argv[1])))
+"""
+
+
+def generate(suite, scale, folder, project):
+    """On the environment's own DuckDB, which has the generators, even if PYTHONPATH names another."""
+    pytest.importorskip(f"duckdb_extension_{suite}")
+    command = [sys.executable, "-c", GENERATE, suite, str(scale), folder]
+    return json.loads(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(project)}))
+
 
 @pytest.mark.parametrize(("suite", "scale", "count"), [("tpch", 0.05, 22), ("tpcds", 0.05, 99)])
-def test_answers_are_equal(lake, tmp_path, suite, scale, count):
+def test_answers_are_equal(lake, tmp_path, pytestconfig, suite, scale, count):
+    folder = tmp_path / suite
+    queries = generate(suite, scale, folder, pytestconfig.rootpath)
     with plain_connection() as plain:
-        load_official(plain, [suite])
-        folder, queries = tpc.generate(suite, scale, tmp_path / suite), tpc.queries_of(suite)
         for con in (plain, lake.con):
             tpc.add_views(con, folder)
         expected = [plain.execute(query).fetchall() for query in queries]

@@ -22,6 +22,8 @@ from support import (
     struct_of,
 )
 
+pytestmark = pytest.mark.official
+
 
 @pytest.fixture
 def official():

@@ -8,13 +8,13 @@ namespace {
 
 struct TableName {
   db::Catalog& catalog;
-  std::string schema;
-  std::string table;
+  Name schema;
+  Name table;
 };
 
 std::optional<TableName> ParseName(ClientContext& context, const std::string& source) {
   if (source.find('.') == std::string::npos || source.starts_with('/')) return std::nullopt;
-  db::vector<std::string> parts;
+  Names parts;
   try {
     parts = db::QualifiedName::ParseComponents(source);
   } catch (const db::ParserException&) {
@@ -54,7 +54,7 @@ db::optional_ptr<db::TableCatalogEntry> FindCatalogTable(ClientContext& context,
 }
 
 std::string QualifiedNameOf(const db::TableCatalogEntry& table) {
-  const auto part = [](const std::string& name) { return db::KeywordHelper::WriteOptionallyQuoted(name); };
+  const auto part = [](const Name& name) { return db::KeywordHelper::WriteOptionallyQuoted(TextOf(name)); };
   return Concat(part(table.ParentCatalog().GetName()), ".", part(table.ParentSchema().name), ".", part(table.name));
 }
 
@@ -62,13 +62,11 @@ std::string QualifiedNameOf(const db::TableCatalogEntry& table) {
 std::string MetadataLocationOf(ClientContext& context, const db::TableCatalogEntry& table) {
   const std::string name = QualifiedNameOf(table);
   const Value location = Asking(name, [&] {
-    db::TableFunction function = db::ExtensionLoader(*context.db, "lakedex")
-                                     .GetTableFunction("iceberg_load_table_response")
-                                     .functions.GetFunctionByOffset(0);
+    BoundFunction function = FindTableFunction(*context.db, "iceberg_load_table_response");
     db::vector<Value> inputs = {Value(name)};
-    db::named_parameter_map_t options;
+    NamedArguments options;
     db::vector<LogicalType> types;
-    db::vector<std::string> names;
+    Names names;
     const db::TableFunctionRef reference;
     db::TableFunctionBindInput bind_input(inputs, options, types, names, nullptr, nullptr, function, reference);
     const auto bind = function.bind(context, bind_input, types, names);
@@ -78,7 +76,7 @@ std::string MetadataLocationOf(ClientContext& context, const db::TableCatalogEnt
     DataChunk row;
     row.Initialize(context, types);
     function.function(context, input, row);
-    return row.GetValue(std::ranges::find(names, "metadata_location") - names.begin(), 0);
+    return row.GetValue(std::ranges::find(names, Name("metadata_location")) - names.begin(), 0);
   });
   if (location.IsNull() || location.ToString().empty()) {
     Fail(ErrorKind::kUnsupported, "The catalog names no metadata file for ", Quote(name), ", which is not supported.");

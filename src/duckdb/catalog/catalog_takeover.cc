@@ -51,7 +51,7 @@ bool TakeOver(ClientContext& context, db::LogicalGet& get, const db::TableCatalo
   const DuckEngine engine(context);
   const CatalogRead& read = get.bind_data->Cast<DeferredScan>().read;
   db::vector<LogicalType> types;
-  db::vector<std::string> names;
+  Names names;
   db::unique_ptr<ScanBind> bind;
   try {
     auto snapshot = SnapshotOf(context, engine.io(), table, read);
@@ -66,7 +66,7 @@ bool TakeOver(ClientContext& context, db::LogicalGet& get, const db::TableCatalo
     return column.IsVirtualColumn() && !virtuals.contains(column.GetPrimaryIndex());
   };
   if (types != get.returned_types || std::ranges::any_of(get.GetColumnIds(), is_unknown)) return false;
-  bind->replaced_function = get.function.name;
+  bind->replaced_function = FunctionName(get.function);
   get.function = ScanFunction();
   get.bind_data = std::move(bind);
   get.virtual_columns = virtuals;
@@ -76,8 +76,8 @@ bool TakeOver(ClientContext& context, db::LogicalGet& get, const db::TableCatalo
 void BindOfficially(ClientContext& context, db::LogicalGet& get, db::TableCatalogEntry& table) {
   const auto statement = StatementState::Of(context);
   const ScopedValue resumes(statement->resumed_scan, get.bind_data->Cast<DeferredScan>().scan_info);
-  get.function =
-      table.GetScanFunction(context, get.bind_data, db::EntryLookupInfo(db::CatalogType::TABLE_ENTRY, table.name));
+  get.function = BoundFunction(
+      table.GetScanFunction(context, get.bind_data, db::EntryLookupInfo(db::CatalogType::TABLE_ENTRY, table.name)));
 }
 
 void Settle(ClientContext& context, db::LogicalOperator& op, bool changes_rows) {
@@ -96,12 +96,14 @@ void Settle(ClientContext& context, db::LogicalOperator& op, bool changes_rows) 
 }  // namespace
 
 db::unique_ptr<db::FunctionData> DeferCatalogScan(ClientContext& context, db::TableFunctionBindInput& input) {
-  db::TableFunction& official = input.table_function;
+  BoundFunction& official = input.table_function;
   const auto statement = StatementState::Of(context);
   if (statement->resumed_scan) {
     official.function_info = statement->resumed_scan;
     return nullptr;
   }
+  // Nothing says that another build would bear a bind that is only half there.
+  if (statement->defers_catalog_scans && !IsKnownIcebergBuild(context)) return nullptr;
   const auto read = statement->defers_catalog_scans ? CatalogRead() : IndexedRead(context, *official.function_info);
   if (!read) return nullptr;
   auto deferred = db::make_uniq<DeferredScan>();
@@ -111,11 +113,7 @@ db::unique_ptr<db::FunctionData> DeferCatalogScan(ClientContext& context, db::Ta
       context, db::vector<std::string>{input.inputs[0].ToString()});
 
   // None of the official callbacks may see a bind that is only half there.
-  db::TableFunction placeholder(official.name, official.arguments, nullptr, nullptr, RefuseToRun);
-  placeholder.get_bind_info = official.get_bind_info;
-  placeholder.get_virtual_columns = official.get_virtual_columns;
-  placeholder.projection_pushdown = true;
-  official = std::move(placeholder);
+  official = PlaceholderFor(official, RefuseToRun);
   return deferred;
 }
 

@@ -18,21 +18,21 @@ constexpr size_t kMetadataUuid = 0;
 constexpr size_t kSnapshotId = 0;
 constexpr size_t kSnapshotManifestList = 80;
 
-bool IsKnownBuild(ClientContext& context) {
-  auto info = db::ExtensionManager::Get(context).GetExtensionInfo("iceberg");
-  if (!info) return false;
-  const std::scoped_lock lock(info->lock);
-  return info->install_info && std::ranges::find(kKnownBuilds, info->install_info->version) != kKnownBuilds.end();
-}
-
 const std::string& TextAt(const char* bytes) {
   return *reinterpret_cast<const std::string*>(bytes);
 }
 
 }  // namespace
 
+bool IsKnownIcebergBuild(ClientContext& context) {
+  auto info = db::ExtensionManager::Get(context).GetExtensionInfo("iceberg");
+  if (!info) return false;
+  const std::scoped_lock lock(info->lock);
+  return info->install_info && std::ranges::find(kKnownBuilds, info->install_info->version) != kKnownBuilds.end();
+}
+
 std::optional<CatalogRead> CatalogReadOf(ClientContext& context, const db::TableFunctionInfo& scan_info) {
-  if (std::string_view(typeid(scan_info).name()) != "N6duckdb15IcebergScanInfoE" || !IsKnownBuild(context)) {
+  if (std::string_view(typeid(scan_info).name()) != "N6duckdb15IcebergScanInfoE" || !IsKnownIcebergBuild(context)) {
     return std::nullopt;
   }
   const auto* info = reinterpret_cast<const char*>(&scan_info);

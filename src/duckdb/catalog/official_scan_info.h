@@ -17,6 +17,7 @@ struct CatalogRead {
   bool has_writes = false;
 };
 
+bool IsKnownIcebergBuild(ClientContext& context);
 // That extension has no API for this, so it is read from its private objects. Gives nothing for a build of it whose
 // layout is not known.
 std::optional<CatalogRead> CatalogReadOf(ClientContext& context, const db::TableFunctionInfo& scan_info);

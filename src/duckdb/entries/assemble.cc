@@ -59,7 +59,7 @@ Int128 WideAt(const Stripe& stripe, const StripeData& data, uint32_t slot) {
 void CopyScalars(const Stripe& stripe, const StripeData& data, std::span<const uint32_t> slots, Vector& result,
                  idx_t offset) {
   WithStorageType(result.GetType(), [&]<typename T>(T) {
-    T* out = FlatVector::GetData<T>(result) + offset;
+    T* out = MutableData<T>(result) + offset;
     if constexpr (std::is_same_v<T, db::string_t>) {
       CopyStrings(data, slots, result, out);
     } else if constexpr (std::is_same_v<T, db::hugeint_t>) {
@@ -73,7 +73,7 @@ void CopyScalars(const Stripe& stripe, const StripeData& data, std::span<const u
     }
   });
   if (!data.has_nulls) return;
-  db::ValidityMask& validity = FlatVector::Validity(result);
+  db::ValidityMask& validity = MutableValidity(result);
   const uint8_t* levels = data.definitions.data();
   const uint8_t present_level = stripe.max_definition;
   constexpr size_t kBits = db::ValidityMask::BITS_PER_VALUE;
@@ -127,7 +127,7 @@ class NestedReader {
 
   static void ReadChildren(const Field& field, Cursor* cursors, Parent parent, Vector& result, idx_t at) {
     for (size_t i = 0; i < field.children.size(); cursors += StripeCount(field.children[i++])) {
-      Vector& child = field.kind == TypeKind::kList ? result : *db::StructVector::GetEntries(result)[i];
+      Vector& child = field.kind == TypeKind::kList ? result : StructField(result, i);
       ReadValue(field.children[i], cursors, parent, field.kind == TypeKind::kMap && i == 0, child, at);
     }
   }
@@ -144,7 +144,7 @@ class NestedReader {
     if (is_null) FlatVector::SetNull(result, at, true);
     if (field.kind == TypeKind::kStruct && !is_null) return ReadChildren(field, cursors, parent, result, at);
     if (field.kind != TypeKind::kStruct) {
-      FlatVector::GetData<db::list_entry_t>(result)[at] = {db::ListVector::GetListSize(result), 0};
+      MutableData<db::list_entry_t>(result)[at] = {db::ListVector::GetListSize(result), 0};
     }
     if (definition <= parent.definition) {
       for (size_t i = 0; i < StripeCount(field); ++i) ++cursors[i].slot;
@@ -157,7 +157,7 @@ class NestedReader {
       db::ListVector::Reserve(result, size + 1);
       ReadChildren(field, cursors, parent, db::ListVector::GetEntry(result), size);
       db::ListVector::SetListSize(result, size + 1);
-      ++FlatVector::GetData<db::list_entry_t>(result)[at].length;
+      ++MutableData<db::list_entry_t>(result)[at].length;
     }
   }
 

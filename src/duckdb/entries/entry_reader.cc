@@ -78,7 +78,7 @@ void EntryReader::ReadLeaf(const Leaf& leaf, DataChunk& chunk, const Consume& co
     decoder.Open(block);
     chunk.Reset();
     rows.clear();
-    auto* pointers = FlatVector::GetData<int64_t>(chunk.data.back());
+    auto* pointers = MutableData<int64_t>(chunk.data.back());
     for (uint32_t row = 0; row < block.rows(); ++row) {
       const int64_t file = leaf.run->numbers[decoder.FileAt(row)];
       if (file == EntrySource::kDropped || (omitted_[file] && omitted_[file]->Contains(decoder.PositionAt(row)))) {
@@ -88,7 +88,7 @@ void EntryReader::ReadLeaf(const Leaf& leaf, DataChunk& chunk, const Consume& co
       rows.push_back(row);
     }
     for (size_t i = 0; i < columns.size(); ++i) Assemble(decoder, columns[i], rows, chunk.data[i], 0);
-    chunk.SetCardinality(rows.size());
+    SetRows(chunk, rows.size());
     if (!rows.empty()) consume(chunk);
   }
 }

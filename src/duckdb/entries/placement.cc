@@ -73,12 +73,12 @@ void Placement::Rank(size_t key, Vector& values, idx_t count, std::vector<uint32
 
 void Placement::Compute(DataChunk& entries, Vector& places) const {
   const size_t keys = layout_.table_keys().size();
+  SetSize(places, entries.size());
   if (layout_.order() == Order::kCurve) {
     std::vector<uint32_t> ranks(entries.size() * keys);
     for (size_t key = 0; key < keys; ++key) Rank(key, entries.data[key], entries.size(), ranks);
     for (idx_t row = 0; row < entries.size(); ++row) {
-      FlatVector::GetData<uint64_t>(places)[row] =
-          PlaceOnCurve(std::span(ranks).subspan(row * keys, keys), CurveBits(keys));
+      MutableData<uint64_t>(places)[row] = PlaceOnCurve(std::span(ranks).subspan(row * keys, keys), CurveBits(keys));
     }
     return;
   }
@@ -87,7 +87,7 @@ void Placement::Compute(DataChunk& entries, Vector& places) const {
   std::vector<Scalar> values(keys);
   for (idx_t row = 0; row < entries.size(); ++row) {
     for (size_t key = 0; key < keys; ++key) values[key] = readers[key].At(row);
-    FlatVector::GetData<int32_t>(places)[row] = BucketOf(values, layout_);
+    MutableData<int32_t>(places)[row] = BucketOf(values, layout_);
   }
 }
 

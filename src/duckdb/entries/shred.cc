@@ -63,7 +63,7 @@ void ShredValue(const Field& field, Vector& vector, idx_t row, Levels levels, bo
 void ShredChildren(const Field& field, Vector& vector, idx_t row, Levels levels, const Stripe* stripes,
                    StripeData* data) {
   for (size_t i = 0, stripe = 0; i < field.children.size(); stripe += StripeCount(field.children[i++])) {
-    Vector& child = field.kind == TypeKind::kList ? vector : *db::StructVector::GetEntries(vector)[i];
+    Vector& child = field.kind == TypeKind::kList ? vector : StructField(vector, i);
     ShredValue(field.children[i], child, row, levels, field.kind == TypeKind::kMap && i == 0, stripes + stripe,
                data + stripe);
   }
@@ -100,7 +100,8 @@ void FlattenDeeply(Vector& vector, idx_t count) {
   if (vector.GetType().InternalType() == db::PhysicalType::LIST) {
     FlattenDeeply(db::ListVector::GetEntry(vector), db::ListVector::GetListSize(vector));
   } else if (vector.GetType().InternalType() == db::PhysicalType::STRUCT) {
-    for (auto& child : db::StructVector::GetEntries(vector)) FlattenDeeply(*child, count);
+    for (idx_t i = 0; i < db::StructType::GetChildCount(vector.GetType()); ++i)
+      FlattenDeeply(StructField(vector, i), count);
   }
 }
 

@@ -54,7 +54,7 @@ void Sorter::Add(EntryReader& reader) {
     if (placement_.is_needed()) placement_.Compute(entries, places);
     for (idx_t i = 0; i < inputs_.size(); ++i)
       input.data[i].Reference(inputs_[i] == kPlace ? places : entries.data[inputs_[i]]);
-    input.SetCardinality(entries);
+    SetRows(input, entries.size());
     sort_->Sink(execution, input, sink);
     steps_ += entries.size();
   });
@@ -96,7 +96,7 @@ void Sorter::WriteSlices(db::GlobalSourceState& sorted, RunWriter& run) {
   entries.Initialize(context_, entry_types_);
   LeafWriter leaves(run);
   while (!failed_) {
-    if (context_.interrupted) throw db::InterruptException();
+    if (IsInterrupted(context_)) throw db::InterruptException();
     entries.Reset();
     sort_->GetData(execution, entries, source);
     if (entries.size() == 0) return leaves.Finish();

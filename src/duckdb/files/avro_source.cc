@@ -15,8 +15,7 @@ void SetBytes(std::string_view bytes, Vector& result, idx_t row) {
   if (result.GetType().id() == LogicalTypeId::VARCHAR && !Value::StringIsValid(bytes.data(), bytes.size())) {
     Fail(ErrorKind::kCorrupt, "a string is not valid UTF-8");
   }
-  FlatVector::GetData<db::string_t>(result)[row] =
-      db::StringVector::AddStringOrBlob(result, bytes.data(), bytes.size());
+  MutableData<db::string_t>(result)[row] = db::StringVector::AddStringOrBlob(result, bytes.data(), bytes.size());
 }
 
 void ReadAvroValue(const avro::Node& declared, ByteReader& in, Vector& result, idx_t row);
@@ -28,21 +27,21 @@ void ReadAvroItems(const avro::Node& node, ByteReader& in, Vector& result, idx_t
     db::ListVector::Reserve(result, end + count);
     Vector& items = db::ListVector::GetEntry(result);
     for (const idx_t last = end + count; end < last; ++end) {
-      if (node.type == avro::Type::kMap) SetBytes(in.Take(in.Zigzag()), *db::StructVector::GetEntries(items)[0], end);
-      Vector& values = node.type == avro::Type::kMap ? *db::StructVector::GetEntries(items)[1] : items;
+      if (node.type == avro::Type::kMap) SetBytes(in.Take(in.Zigzag()), StructField(items, 0), end);
+      Vector& values = node.type == avro::Type::kMap ? StructField(items, 1) : items;
       ReadAvroValue(*node.members.front().node, in, values, end);
     }
     db::ListVector::SetListSize(result, end);
   }
-  FlatVector::GetData<db::list_entry_t>(result)[row] = {first, end - first};
+  MutableData<db::list_entry_t>(result)[row] = {first, end - first};
 }
 
 void ReadAvroValue(const avro::Node& declared, ByteReader& in, Vector& result, idx_t row) {
   const avro::Node* node = avro::Present(declared, in);
   if (node == nullptr) return FlatVector::SetNull(result, row, true);
   if (node->type == avro::Type::kRecord) {
-    auto& fields = db::StructVector::GetEntries(result);
-    for (size_t i = 0; i < fields.size(); ++i) ReadAvroValue(*node->members[i].node, in, *fields[i], row);
+    for (size_t i = 0; i < node->members.size(); ++i)
+      ReadAvroValue(*node->members[i].node, in, StructField(result, i), row);
   } else if (node->type == avro::Type::kArray || node->type == avro::Type::kMap) {
     ReadAvroItems(*node, in, result, row);
   } else if (node->kind == "enum") {
@@ -81,7 +80,7 @@ class AvroSource : public RowSource {
         }
       }
     }
-    chunk.SetCardinality(row);
+    SetRows(chunk, row);
     return row > 0;
   }
 

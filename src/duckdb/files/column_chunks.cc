@@ -27,18 +27,19 @@ std::vector<ColumnChunks> ReadColumnChunks(ClientContext& context, Store& store,
   return Parsing(file.path, [&] {
     const std::vector<Output> outputs = OutputsOf(columns);
     const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, outputs, Absence::kFill);
-    db::ParquetReader& reader = opened.reader();
-    const duckdb_parquet::FileMetaData& footer = *reader.GetFileMetadata();
+    const ParquetFile& parquet = opened.parquet();
+    const auto& groups = parquet.footer().row_groups;
     std::vector<ColumnChunks> found;
     for (const OpenedFile::Source& source : opened.sources()) {
       auto& chunks = found.emplace_back().chunks;
-      for (const duckdb_parquet::RowGroup& group : footer.row_groups) {
-        ColumnChunks::Chunk& chunk = chunks.emplace_back(ColumnChunks::Chunk{static_cast<uint64_t>(group.num_rows)});
-        if (!source.input) continue;
-        const auto& column = reader.root_schema->children[source.mapping.value().source().value()];
-        chunk.plain_bytes = group.columns.at(column.column_index).meta_data.total_uncompressed_size;
-        if (!source.mapping->is_identity()) continue;
-        chunk.values = RangeOf(column.Stats(footer, reader.parquet_options, chunks.size() - 1, group.columns).get());
+      for (const duckdb_parquet::RowGroup& group : groups) chunks.push_back({static_cast<uint64_t>(group.num_rows)});
+      if (!source.input) continue;
+      const idx_t column = source.mapping.value().source().value();
+      const auto statistics = parquet.StatisticsOf(context, column);
+      for (size_t i = 0; i < groups.size(); ++i) {
+        chunks[i].plain_bytes =
+            groups[i].columns.at(parquet.SchemaOf(column).column_index).meta_data.total_uncompressed_size;
+        if (source.mapping->is_identity()) chunks[i].values = RangeOf(statistics[i].get());
       }
     }
     return found;
@@ -55,8 +56,8 @@ FileStatistics ReadStatistics(ClientContext& context, Store& store, const DataFi
       const ColumnMapping& mapping = opened.sources()[i].mapping.value();
       auto& found = statistics.columns.emplace_back();
       if (!columns[i].is_scalar() || !mapping.source() || !mapping.is_identity()) continue;
-      if (HasDoubtfulBounds(opened.reader(), *mapping.source())) continue;
-      found = opened.reader().GetStatistics(context, opened.columns()[*mapping.source()].name);
+      if (HasDoubtfulBounds(opened.parquet(), *mapping.source())) continue;
+      found = opened.parquet().reader().GetStatistics(context, opened.columns()[*mapping.source()].name);
     }
     return statistics;
   });

@@ -29,7 +29,7 @@ std::optional<idx_t> ByMappedName(const FileColumns& columns, const Field& field
   const auto search = [&](const auto& same) {
     return Position(columns, [&](const FileColumn& column) {
       return (column.identifier.IsNull() || field.is_identified_by_name()) &&
-             std::ranges::any_of(names, [&](const std::string& name) { return same(name, column.name); });
+             std::ranges::any_of(names, [&](const std::string& name) { return same(name, TextOf(column.name)); });
     });
   };
   if (names.empty()) return std::nullopt;
@@ -110,10 +110,11 @@ db::ColumnIndex ColumnMapping::UsedParts() const {
 }
 
 void ColumnMapping::Apply(Vector* input, idx_t count, Vector& result) const {
-  if (!source_) return result.Reference(constant_);
+  if (!source_) return Repeat(constant_, count, result);
   if (is_identity_) return result.Reference(*input);
   input->Flatten(count);
   Vector converted(type_, std::max<idx_t>(count, STANDARD_VECTOR_SIZE));
+  SetSize(converted, count);
   if (type_.id() == LogicalTypeId::STRUCT) {
     ApplyToStruct(*input, count, converted);
   } else if (!children_.empty()) {
@@ -130,12 +131,10 @@ void ColumnMapping::Apply(Vector* input, idx_t count, Vector& result) const {
 }
 
 void ColumnMapping::ApplyToStruct(Vector& input, idx_t count, Vector& result) const {
-  auto& from = db::StructVector::GetEntries(input);
-  auto& to = db::StructVector::GetEntries(result);
   for (idx_t i = 0; i < children_.size(); ++i) {
     const std::optional<idx_t>& source = children_[i].source_;
-    children_[i].Apply(source ? from[*source].get() : nullptr, count, *to[i]);
-    to[i]->Flatten(count);
+    children_[i].Apply(source ? &StructField(input, *source) : nullptr, count, StructField(result, i));
+    StructField(result, i).Flatten(count);
   }
   if (type_.id() != LogicalTypeId::STRUCT || FlatVector::Validity(input).AllValid()) return;
   for (idx_t row = 0; row < count; ++row) {
@@ -145,7 +144,7 @@ void ColumnMapping::ApplyToStruct(Vector& input, idx_t count, Vector& result) co
 
 void ColumnMapping::ApplyToList(Vector& input, idx_t count, Vector& result) const {
   const idx_t size = db::ListVector::GetListSize(input);
-  std::copy_n(FlatVector::GetData<db::list_entry_t>(input), count, FlatVector::GetData<db::list_entry_t>(result));
+  std::copy_n(FlatVector::GetData<db::list_entry_t>(input), count, MutableData<db::list_entry_t>(result));
   FlatVector::SetValidity(result, FlatVector::Validity(input));
   db::ListVector::Reserve(result, size);
   db::ListVector::SetListSize(result, size);

@@ -88,7 +88,7 @@ FileDescription DescribeText(ClientContext& context, Store& store, const DataFil
 std::vector<Field> FieldsOf(const FileColumns& columns) {
   std::vector<Field> fields;
   fields.reserve(columns.size());
-  for (const auto& column : columns) fields.push_back(FieldOf(column.name, column.type));
+  for (const auto& column : columns) fields.push_back(FieldOf(TextOf(column.name), column.type));
   return fields;
 }
 
@@ -101,7 +101,7 @@ FileDescription DescribeFile(ClientContext& context, Store& store, const DataFil
   }
   if (file.format != FileFormat::kParquet) return {FieldsOf(OpenRows(context, store, file, {})->columns())};
   const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, {}, Absence::kFill);
-  return {FieldsOf(opened.columns()), opened.reader().NumRows()};
+  return {FieldsOf(opened.columns()), opened.parquet().footer().num_rows};
 }
 
 void AppendJson(const Value& value, std::string& json) {
@@ -115,7 +115,7 @@ void AppendJson(const Value& value, std::string& json) {
   if (type == LogicalTypeId::STRUCT) {
     json += '{';
     const auto& fields = db::StructValue::GetChildren(value);
-    for (idx_t i = 0; i < fields.size(); ++i) member(db::StructType::GetChildName(value.type(), i), fields[i]);
+    for (idx_t i = 0; i < fields.size(); ++i) member(TextOf(db::StructType::GetChildName(value.type(), i)), fields[i]);
     json += '}';
   } else if (type == LogicalTypeId::MAP) {
     json += '{';

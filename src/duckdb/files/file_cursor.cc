@@ -5,30 +5,6 @@
 #include "duckdb/values.h"
 
 namespace lakedex::duck {
-namespace {
-
-// DuckDB reads each page of a local file, and its header, by itself. For a row of a wide table one read is faster.
-void PrefetchSmallChunks(const db::ParquetReader& reader, idx_t group, uint64_t wanted_bytes,
-                         db::ParquetReaderScanState& state) {
-  constexpr int64_t kSmallChunk = 16 << 10;
-  const auto& chunks = reader.GetFileMetadata()->row_groups[group].columns;
-  int64_t start = INT64_MAX;
-  int64_t end = 0;
-  for (const duckdb_parquet::ColumnChunk& chunk : chunks) {
-    const duckdb_parquet::ColumnMetaData& column = chunk.meta_data;
-    const bool has_dictionary = column.__isset.dictionary_page_offset && column.dictionary_page_offset > 0;
-    const int64_t first = has_dictionary ? column.dictionary_page_offset : column.data_page_offset;
-    start = std::min(start, first);
-    end = std::max(end, first + column.total_compressed_size);
-  }
-  auto& transport = static_cast<db::ThriftFileTransport&>(*state.thrift_file_proto->getTransport());
-  if (start < 0 || end <= start || static_cast<uint64_t>(end) > transport.GetSize()) return;
-  const int64_t size = end - start;
-  if (size > kSmallChunk * std::ssize(chunks) || static_cast<uint64_t>(size) > 2 * wanted_bytes) return;
-  transport.Prefetch(start, size);
-}
-
-}  // namespace
 
 void FileTasks::Add(const DataFile& file) {
   const uint64_t rows = file.format == FileFormat::kParquet ? file.rows : 0;
@@ -44,8 +20,8 @@ FileCursor::FileCursor(ClientContext& context, FileTasks& tasks)
 void FileCursor::Open(size_t task) {
   const auto [number, slice] = tasks_.tasks_[task];
   FileTasks::Shared& shared = tasks_.files_[number];
-  has_rows_ = false;
-  state_.reset();
+  has_rows_ = is_in_group_ = false;
+  scan_.reset();
   file_.reset();
   {
     const std::scoped_lock lock(shared.mutex);
@@ -61,7 +37,7 @@ void FileCursor::Open(size_t task) {
       shared.opened = Parsing(read.file->path, [&] {
         return std::make_shared<OpenedFile>(context_, tasks_.store_, read, tasks_.outputs_, tasks_.absence_);
       });
-      bytes_read_ += shared.opened->is_parquet() ? shared.opened->reader().metadata->footer_size : read.file->bytes;
+      bytes_read_ += shared.opened->is_parquet() ? shared.opened->parquet().footer_bytes() : read.file->bytes;
       if (tasks_.checks_ids && LacksIds(shared.opened->columns())) tasks_.met_missing_ids_ = true;
     }
     file_ = ++shared.started == shared.slices ? std::move(shared.opened) : shared.opened;
@@ -70,8 +46,7 @@ void FileCursor::Open(size_t task) {
     groups_ = file_->RowGroups(slice, shared.slices);
     std::ranges::reverse(groups_);
     if (groups_.empty()) return;
-    state_ = std::make_unique<db::ParquetReaderScanState>();
-    state_->finished = true;
+    scan_ = std::make_unique<RowGroupScan>(context_, file_->parquet());
   }
   has_rows_ = true;
   if (raw_.GetTypes() == file_->raw_types()) return;
@@ -82,9 +57,9 @@ void FileCursor::Open(size_t task) {
 bool FileCursor::Next(DataChunk& chunk) {
   chunk.Reset();
   if (rows_to_count_ > 0) {
-    chunk.SetCardinality(std::min<uint64_t>(rows_to_count_, STANDARD_VECTOR_SIZE));
+    SetRows(chunk, std::min<uint64_t>(rows_to_count_, STANDARD_VECTOR_SIZE));
     rows_to_count_ -= chunk.size();
-    for (Vector& nothing : chunk.data) nothing.Reference(Value(nothing.GetType()));
+    for (Vector& nothing : chunk.data) Repeat(Value(nothing.GetType()), chunk.size(), nothing);
     return true;
   }
   while (has_rows_) {
@@ -99,34 +74,31 @@ bool FileCursor::Next(DataChunk& chunk) {
 
 bool FileCursor::ReadRaw() {
   while (!file_->is_parquet()) {
-    if (context_.interrupted) throw db::InterruptException();
+    if (IsInterrupted(context_)) throw db::InterruptException();
     if (!Parsing(file_->read().file->path, [&] { return file_->NextRows(raw_); })) return false;
     if (raw_.size() > 0) return true;
   }
-  while (!state_->finished || !groups_.empty()) {
-    if (context_.interrupted) throw db::InterruptException();
-    if (state_->finished) {
-      // One row group at a time: DuckDB's column readers carry rows that they have yet to skip into the next one.
-      state_->root_reader.reset();
-      file_->reader().InitializeScan(context_, *state_, {groups_.back()});
-      groups_.pop_back();
-    }
-    const idx_t groups_before = state_->row_groups_scanned;
-    file_->reader().Scan(context_, *state_, raw_);
-    if (state_->row_groups_scanned > groups_before) {
-      const idx_t group = state_->group_idx_list[state_->current_group];
-      const uint64_t bytes = file_->StoredBytes(group);
-      bytes_read_ += bytes;
-      if (file_->read().only && !state_->prefetch_mode) PrefetchSmallChunks(file_->reader(), group, bytes, *state_);
-    }
-    if (raw_.size() > 0) return true;
+  while (is_in_group_ || !groups_.empty()) {
+    if (IsInterrupted(context_)) throw db::InterruptException();
+    is_in_group_ = (is_in_group_ || StartNextGroup()) && scan_->Next(raw_);
+    if (is_in_group_ && raw_.size() > 0) return true;
   }
   return false;
 }
 
+bool FileCursor::StartNextGroup() {
+  const idx_t group = groups_.back();
+  groups_.pop_back();
+  const Bitmap* only = file_->read().only.get();
+  const RowGroupScan::FewRows few{only, only == nullptr ? 0 : file_->StoredBytes(group)};
+  if (!scan_->Start(group, raw_, few)) return false;
+  bytes_read_ += file_->StoredBytes(group) - scan_->skipped_bytes();
+  return true;
+}
+
 void FileCursor::Convert(DataChunk& chunk) {
   const DataFile& file = *file_->read().file;
-  chunk.SetCardinality(raw_.size());
+  SetRows(chunk, raw_.size());
   for (size_t i = 0; i < chunk.ColumnCount(); ++i) {
     Vector& result = chunk.data[i];
     const OpenedFile::Source& source = file_->sources()[i];
@@ -138,10 +110,10 @@ void FileCursor::Convert(DataChunk& chunk) {
         result.Reference(raw_.data[file_->position_input()]);
         break;
       case Output::Kind::kFileName:
-        result.Reference(Value(tasks_.display_path ? tasks_.display_path(file) : file.path));
+        Repeat(Value(tasks_.display_path ? tasks_.display_path(file) : file.path), raw_.size(), result);
         break;
       case Output::Kind::kNothing:
-        result.Reference(Value(result.GetType()));
+        Repeat(Value(result.GetType()), raw_.size(), result);
         break;
       default:
         FillLineage(source, kind == Output::Kind::kRowId, result);
@@ -164,7 +136,7 @@ void FileCursor::FillLineage(const OpenedFile::Source& stored, bool is_row_id, V
   if (is_row_id && !file.first_row_id) return result.Reference(values);
   const ScalarReader own(values, raw_.size());
   const ScalarReader positions(is_row_id ? raw_.data[file_->position_input()] : values, raw_.size());
-  auto* out = FlatVector::GetData<int64_t>(result);
+  auto* out = MutableData<int64_t>(result);
   for (idx_t row = 0; row < raw_.size(); ++row) {
     const Int128 inherited = is_row_id ? *file.first_row_id + positions.At(row).integer() : file.sequence;
     const Scalar value = own.At(row);

@@ -68,6 +68,7 @@ class FileCursor {
 
  private:
   bool ReadRaw();
+  bool StartNextGroup();
   void Convert(DataChunk& chunk);
   void FillLineage(const OpenedFile::Source& stored, bool is_row_id, Vector& result);
   void DropEqualityDeleted(Survivors& survivors);
@@ -77,13 +78,14 @@ class FileCursor {
   OutputFilters filters_;
   std::shared_ptr<const OpenedFile> file_;
   // Declared after the file, since it points into it.
-  std::unique_ptr<db::ParquetReaderScanState> state_;
+  std::unique_ptr<RowGroupScan> scan_;
   // The row groups that are left, last first.
   db::vector<idx_t> groups_;
   DataChunk raw_;
   // For a task that only counts, and so need not open its file.
   uint64_t rows_to_count_ = 0;
   bool has_rows_ = false;
+  bool is_in_group_ = false;
   uint64_t bytes_read_ = 0;
 };
 

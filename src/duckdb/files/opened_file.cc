@@ -51,23 +51,19 @@ void AddParts(const db::ColumnIndex& more, db::ColumnIndex& column) {
   }
 }
 
-std::unique_ptr<db::ParquetReader> OpenReader(ClientContext& context, Store& store, const DataFile& file,
-                                              std::string& content) {
-  // Not the connection's options: what a file holds must not depend on who reads it.
-  db::ParquetOptions options;
-  options.can_have_nan = true;
+std::unique_ptr<ParquetFile> OpenParquet(ClientContext& context, Store& store, const DataFile& file,
+                                         std::string& content) {
   const bool is_part = file.access && file.access->content;
   if (is_part) content = file.access->content(store);
-  return std::make_unique<db::ParquetReader>(
-      context, is_part ? ReadableFrom(content, file) : ReadableThrough(store, file), std::move(options));
+  return std::make_unique<ParquetFile>(context, is_part ? ReadableFrom(content, file) : ReadableThrough(store, file));
 }
 
 }  // namespace
 
-bool HasDoubtfulBounds(const db::ParquetReader& reader, idx_t column) {
-  const db::ParquetColumnSchema& schema = reader.root_schema->children[column];
+bool HasDoubtfulBounds(const ParquetFile& file, idx_t column) {
+  const db::ParquetColumnSchema& schema = file.SchemaOf(column);
   if (schema.type.id() != LogicalTypeId::DECIMAL) return false;
-  return std::ranges::any_of(reader.GetFileMetadata()->row_groups, [&](const duckdb_parquet::RowGroup& group) {
+  return std::ranges::any_of(file.footer().row_groups, [&](const duckdb_parquet::RowGroup& group) {
     const auto& present = group.columns.at(schema.column_index).meta_data.statistics.__isset;
     return present.min && !present.min_value;
   });
@@ -79,7 +75,7 @@ OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, cons
   const DataFile& file = *read_.file;
   if (!Value::StringIsValid(file.path)) Fail(ErrorKind::kCorrupt, "its path is not UTF-8");
   if (file.format == FileFormat::kParquet) {
-    reader_ = OpenReader(context, store, file, content_);
+    parquet_ = OpenParquet(context, store, file, content_);
   } else {
     std::vector<const Field*> fields;
     for (const Output& output : outputs) {
@@ -113,11 +109,11 @@ OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, cons
     return;
   }
   if (needs_positions || raw_types_.empty()) {
-    reader_->AddVirtualColumn(db::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
-    position_input_ = Input(db::ColumnIndex(reader_->columns.size()), LogicalType::BIGINT);
+    parquet_->reader().AddVirtualColumn(db::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
+    position_input_ = Input(db::ColumnIndex(parquet_->reader().columns.size()), LogicalType::BIGINT);
   }
   if (read_.deletes.positions || read_.only) {
-    reader_->deletion_filter = db::make_uniq<PositionFilter>(read_.deletes.positions, read_.only);
+    parquet_->reader().deletion_filter = db::make_uniq<PositionFilter>(read_.deletes.positions, read_.only);
   }
 }
 
@@ -164,27 +160,28 @@ idx_t OpenedFile::Input(const db::ColumnIndex& column, const LogicalType& type) 
   if (rows_) {
     if (added) wanted_.push_back(column.GetPrimaryIndex());
   } else if (added) {
-    reader_->column_ids.emplace_back(column.GetPrimaryIndex());
-    reader_->column_indexes.push_back(column);
+    parquet_->reader().column_ids.emplace_back(column.GetPrimaryIndex());
+    parquet_->reader().column_indexes.push_back(column);
   } else {
-    AddParts(column, reader_->column_indexes[known->second]);
+    AddParts(column, parquet_->reader().column_indexes[known->second]);
   }
   return known->second;
 }
 
 void OpenedFile::PushDown(const Output& output, Source& source) {
   if (rows_ || !source.input || !source.mapping || !source.mapping->is_identity() || source.derivation) return;
-  const db::ColumnIndex& column = reader_->column_indexes[*source.input];
-  if (output.filter == nullptr || HasDoubtfulBounds(*reader_, column.GetPrimaryIndex())) return;
+  const db::ColumnIndex& column = parquet_->reader().column_indexes[*source.input];
+  if (output.filter == nullptr || HasDoubtfulBounds(*parquet_, column.GetPrimaryIndex())) return;
   // An expression can fail, so it must not see rows that an equality delete removes later.
   if (!read_.deletes.equality.empty() && HasExpression(*output.filter)) return;
-  if (!reader_->filters) reader_->filters = db::make_uniq<db::TableFilterSet>();
-  reader_->filters->filters[*source.input] = output.filter->Copy();
+  auto& filters = parquet_->reader().filters;
+  if (!filters) filters = db::make_uniq<db::TableFilterSet>();
+  PutFilter(*filters, *source.input, *output.filter);
   source.is_filtered = true;
 }
 
 db::vector<idx_t> OpenedFile::RowGroups(size_t slice, size_t slices) const {
-  const auto& groups = reader_->GetFileMetadata()->row_groups;
+  const auto& groups = parquet_->footer().row_groups;
   uint64_t total = 0;
   for (const auto& group : groups) total += group.num_rows;
   db::vector<idx_t> wanted;
@@ -197,7 +194,7 @@ db::vector<idx_t> OpenedFile::RowGroups(size_t slice, size_t slices) const {
 }
 
 uint64_t OpenedFile::StoredBytes(idx_t row_group) const {
-  const auto& chunks = reader_->GetFileMetadata()->row_groups[row_group].columns;
+  const auto& chunks = parquet_->footer().row_groups[row_group].columns;
   uint64_t bytes = 0;
   const std::function<void(const db::ParquetColumnSchema&, const db::ColumnIndex&)> add =
       [&](const db::ParquetColumnSchema& column, const db::ColumnIndex& wanted) {
@@ -210,8 +207,7 @@ uint64_t OpenedFile::StoredBytes(idx_t row_group) const {
           bytes += chunks[column.column_index].meta_data.total_compressed_size;
         }
       };
-  for (const auto& [column, input] : inputs_)
-    add(reader_->root_schema->children[column], reader_->column_indexes[input]);
+  for (const auto& [column, input] : inputs_) add(parquet_->SchemaOf(column), parquet_->reader().column_indexes[input]);
   return bytes;
 }
 

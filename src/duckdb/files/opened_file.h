@@ -19,7 +19,7 @@ struct FileRead {
 };
 
 // Old writers compared a decimal's bytes as signed, and stored the result in the statistics' deprecated fields.
-bool HasDoubtfulBounds(const db::ParquetReader& reader, idx_t column);
+bool HasDoubtfulBounds(const ParquetFile& file, idx_t column);
 
 // A file, opened for certain outputs. Threads share a Parquet file, each with its own scan state; others have one
 // reader.
@@ -41,9 +41,9 @@ class OpenedFile {
   OpenedFile(ClientContext& context, Store& store, FileRead read, const std::vector<Output>& outputs, Absence absence);
 
   const FileRead& read() const { return read_; }
-  const FileColumns& columns() const { return rows_ ? rows_->columns() : reader_->columns; }
-  bool is_parquet() const { return reader_ != nullptr; }
-  db::ParquetReader& reader() const { return *reader_; }
+  const FileColumns& columns() const { return rows_ ? rows_->columns() : parquet_->reader().columns; }
+  bool is_parquet() const { return parquet_ != nullptr; }
+  const ParquetFile& parquet() const { return *parquet_; }
   // For the other formats: fills a chunk of raw_types() with the next rows that positions do not rule out, if any.
   bool NextRows(DataChunk& raw) const;
   const db::vector<LogicalType>& raw_types() const { return raw_types_; }
@@ -67,7 +67,7 @@ class OpenedFile {
   FileRead read_;
   // Of a Parquet file that lies inside another.
   std::string content_;
-  std::unique_ptr<db::ParquetReader> reader_;
+  std::unique_ptr<ParquetFile> parquet_;
   std::unique_ptr<RowSource> rows_;
   // For `rows_`.
   std::vector<idx_t> wanted_;

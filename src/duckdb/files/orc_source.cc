@@ -49,14 +49,14 @@ class OrcSource : public RowSource {
     }
     DataChunk decoded;
     decoded.Initialize(context_, stripe_schema_->GetTypes());
-    decoded.SetCardinality(std::min<idx_t>(RowsLeft(), STANDARD_VECTOR_SIZE));
+    SetRows(decoded, std::min<idx_t>(RowsLeft(), STANDARD_VECTOR_SIZE));
     db::ArrowTableFunction::ArrowToDuckDB(*stripe_, stripe_schema_->GetColumns(), decoded);
     stripe_->chunk_offset += decoded.size();
     for (size_t i = 0; i < wanted.size(); ++i) {
       chunk.data[i].Reference(
           decoded.data[std::ranges::lower_bound(selected_, static_cast<int64_t>(wanted[i])) - selected_.begin()]);
     }
-    chunk.SetCardinality(decoded);
+    SetRows(chunk, decoded.size());
     return true;
   }
 

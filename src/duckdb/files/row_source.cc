@@ -9,10 +9,10 @@ std::unique_ptr<RowSource> OpenRows(ClientContext& context, Store& store, const 
 }
 
 db::MultiFileColumnDefinition FileColumnOf(const std::string& name, const LogicalType& type) {
-  db::MultiFileColumnDefinition column(name, type);
+  db::MultiFileColumnDefinition column(Name(name), type);
   if (type.id() == LogicalTypeId::STRUCT) {
     for (const auto& [child, inner] : db::StructType::GetChildTypes(type)) {
-      column.children.push_back(FileColumnOf(child, inner));
+      column.children.push_back(FileColumnOf(TextOf(child), inner));
     }
   } else if (type.id() == LogicalTypeId::LIST || type.id() == LogicalTypeId::MAP) {
     column.children.push_back(FileColumnOf("element", db::ListType::GetChildType(type)));

@@ -58,7 +58,7 @@ ReaderOptions ReaderOptionsOf(const Value* options) {
   }
   const auto& values = db::StructValue::GetChildren(*options);
   for (idx_t i = 0; i < values.size(); ++i) {
-    const std::string name = AsciiLower(db::StructType::GetChildName(options->type(), i));
+    const std::string name = AsciiLower(TextOf(db::StructType::GetChildName(options->type(), i)));
     if (!IsReaderOption(name)) {
       Fail(ErrorKind::kUsage, Quote(name),
            " is not an option of read_csv or read_json that lakedex takes. The page on table formats lists them.");
@@ -100,27 +100,30 @@ void TextReader::FailWith(const db::ErrorData& error) const {
 }
 
 void TextReader::Start(const ReaderOptions& overrides) {
+  rows_.reset();
   statement_ = connection_.Prepare(Call(Concat("read_", FormatName(file_.format)), overrides));
   if (statement_->HasError()) FailWith(statement_->GetErrorObject());
+  names_ = TextsOf(statement_->GetNames());
 }
 
 db::unique_ptr<DataChunk> TextReader::Fetch() {
-  db::vector<Value> no_parameters;
-  if (!rows_) rows_ = statement_->Execute(no_parameters, true);
-  auto chunk = rows_->HasError() ? nullptr : rows_->Fetch();
-  if (rows_->HasError()) FailWith(rows_->GetErrorObject());
+  if (!rows_) rows_ = std::make_unique<RowStream>(*statement_);
+  auto chunk = rows_->Fetch();
+  if (const db::ErrorData* error = rows_->error()) FailWith(*error);
   return chunk && chunk->size() > 0 ? std::move(chunk) : nullptr;
 }
 
 ReaderOptions TextReader::Resolved() {
   ReaderOptions options = file_.access->options;
   if (file_.format != FileFormat::kCsv || options.contains("auto_detect")) return options;
+  rows_.reset();
   const auto sniffed = connection_.Query(Call("sniff_csv", {}));
   if (sniffed->HasError()) FailWith(sniffed->GetErrorObject());
+  const std::vector<std::string> names = TextsOf(ColumnNames(*sniffed));
+  const auto row = sniffed->Fetch();
   for (const auto& [option, alias, column] : kDetected) {
     options.erase(alias);
-    options[option] =
-        sniffed->GetValue(std::ranges::find(sniffed->names, column) - sniffed->names.begin(), 0).ToSQLString();
+    options[option] = row->GetValue(std::ranges::find(names, column) - names.begin(), 0).ToSQLString();
   }
   return options;
 }

@@ -17,12 +17,12 @@ class TextReader {
 
   // No row is read until Fetch. These take the place of the file's options of the same names.
   void Start(const ReaderOptions& overrides = {});
-  const db::vector<std::string>& names() const { return statement_->GetNames(); }
+  const std::vector<std::string>& names() const { return names_; }
   const db::vector<LogicalType>& types() const { return statement_->GetTypes(); }
   // Null at the end.
   db::unique_ptr<DataChunk> Fetch();
 
-  // The options, with what the CSV reader detected in place of what it was told.
+  // The options, with what the CSV reader detected in place of what it was told. It ends the fetching of rows.
   ReaderOptions Resolved();
 
  private:
@@ -32,7 +32,8 @@ class TextReader {
   db::Connection connection_;
   DataFile file_;
   db::unique_ptr<db::PreparedStatement> statement_;
-  db::unique_ptr<db::QueryResult> rows_;
+  std::vector<std::string> names_;
+  std::unique_ptr<RowStream> rows_;
 };
 
 }  // namespace lakedex::duck

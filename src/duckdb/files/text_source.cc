@@ -23,7 +23,7 @@ class TextSource : public RowSource {
         type = TypeOf(*field);
         differs = true;
       }
-      types.emplace_back(reader_.names()[i], type.ToString());
+      types.emplace_back(Name(reader_.names()[i]), type.ToString());
     }
     if (differs) reader_.Start(WithTypes(file, Value::STRUCT(std::move(types)).ToSQLString()));
     for (size_t i = 0; i < reader_.names().size(); ++i) {
@@ -36,7 +36,7 @@ class TextSource : public RowSource {
     if (!rows) return false;
     if (file_.format == FileFormat::kCsv) WarnOfEmptyRows(*rows);
     for (size_t i = 0; i < wanted.size(); ++i) chunk.data[i].Reference(rows->data[wanted[i]]);
-    chunk.SetCardinality(*rows);
+    SetRows(chunk, rows->size());
     return true;
   }
 

@@ -55,9 +55,7 @@ void AddQuery(ClientContext& context, const std::string& text, advisor::Workload
   const size_t scans = workload.scans.size();
   try {
     Translating([&] {
-      db::Parser parser(context.GetParserOptions());
-      parser.ParseQuery(text);
-      for (const auto& statement : parser.statements) {
+      for (const auto& statement : ParseStatements(context, text)) {
         if (statement->type == db::StatementType::SELECT_STATEMENT) continue;
         Fail(ErrorKind::kUsage, "It is no SELECT. Run what sets up views and catalogs beforehand.");
       }
@@ -68,7 +66,7 @@ void AddQuery(ClientContext& context, const std::string& text, advisor::Workload
     });
     workload.queries.push_back(query);
   } catch (const db::Exception& exception) {
-    if (context.interrupted) throw;
+    if (IsInterrupted(context)) throw;
     workload.scans.resize(scans);
     const std::string message = db::ErrorData(exception).RawMessage();
     workload.skipped.push_back({query, message.substr(0, message.find('\n'))});
@@ -94,7 +92,7 @@ Columns AdviceColumns() {
 }
 
 db::unique_ptr<db::FunctionData> BindAdvise(ClientContext& context, db::TableFunctionBindInput& input,
-                                            db::vector<LogicalType>& types, db::vector<std::string>& names) {
+                                            db::vector<LogicalType>& types, Names& names) {
   Declare(AdviceColumns(), types, names);
   return Translating([&] {
     if (!input.inputs.empty()) input.named_parameters["queries"] = input.inputs.front();
@@ -175,12 +173,10 @@ std::vector<Row> RunUsage(const Workspace& work, const Arguments& arguments) {
   return rows;
 }
 
-}  // namespace
-
-void RegisterAdviceFunctions(db::ExtensionLoader& loader) {
-  db::TableFunction advise("lakedex_advise", {}, nullptr, BindAdvise);
-  advise.named_parameters = {
-      {"queries", LogicalType::ANY}, {"budget", kInteger}, {"engine", kText}, {"days", kInteger}};
+db::TableFunction AdviseFunction(const db::vector<LogicalType>& positional) {
+  db::TableFunction advise = MakeTableFunction(
+      "lakedex_advise", positional,
+      {{"queries", LogicalType::ANY}, {"budget", kInteger}, {"engine", kText}, {"days", kInteger}}, BindAdvise);
   advise.init_global = [](ClientContext& context,
                           db::TableFunctionInitInput& input) -> db::unique_ptr<db::GlobalTableFunctionState> {
     auto result = db::make_uniq<AdviceRows>();
@@ -191,9 +187,14 @@ void RegisterAdviceFunctions(db::ExtensionLoader& loader) {
     auto& result = input.global_state->Cast<AdviceRows>();
     Emit(result.rows, result.next, output);
   };
-  db::TableFunctionSet overloads(advise);
-  advise.arguments = {LogicalType::ANY};
-  overloads.AddFunction(advise);
+  return advise;
+}
+
+}  // namespace
+
+void RegisterAdviceFunctions(db::ExtensionLoader& loader) {
+  db::TableFunctionSet overloads(AdviseFunction({}));
+  overloads.AddFunction(AdviseFunction({LogicalType::ANY}));
   loader.RegisterFunction(std::move(overloads));
 
   RegisterOperation(loader, {"lakedex_usage",

@@ -23,7 +23,7 @@ std::vector<std::pair<std::string, std::string>> SketchesOf(const Value* given) 
     }
   } else if (given->type().id() == LogicalTypeId::STRUCT && !db::StructType::IsUnnamed(given->type())) {
     const db::vector<Value>& values = db::StructValue::GetChildren(*given);
-    for (idx_t i = 0; i < values.size(); ++i) add(db::StructType::GetChildName(given->type(), i), values[i]);
+    for (idx_t i = 0; i < values.size(); ++i) add(TextOf(db::StructType::GetChildName(given->type(), i)), values[i]);
   } else {
     Fail(ErrorKind::kUsage, "Give each column its sketch, as in sketches := {'email': 'bloom'}.");
   }
@@ -41,7 +41,7 @@ std::string ListLiteral(std::vector<std::string> texts) {
 
 }  // namespace
 
-db::named_parameter_type_map_t CreateParameters() {
+NamedParameters CreateParameters() {
   return {{"keys", LogicalType::ANY},
           {"include", LogicalType::ANY},
           {"kind", kText},

@@ -6,7 +6,7 @@
 namespace lakedex::duck {
 
 // The arguments that define an index. The second positional one is its source.
-db::named_parameter_type_map_t CreateParameters();
+NamedParameters CreateParameters();
 CreateOptions CreateOptionsOf(std::string name, const Arguments& arguments);
 
 // The CALL that creates it.

@@ -19,18 +19,19 @@ struct Result : db::TableFunctionData {
   std::vector<Row> rows;
 };
 
-struct Position : db::GlobalTableFunctionState {
+struct NextRow : db::GlobalTableFunctionState {
   size_t next = 0;
 };
 
-db::TableFunction ResultFunction(const char* name, db::table_function_bind_t bind) {
-  db::TableFunction function(name, {kText}, nullptr, bind);
+db::TableFunction ResultFunction(const char* name, const db::vector<LogicalType>& positional,
+                                 const NamedParameters& named, db::table_function_bind_t bind) {
+  db::TableFunction function = MakeTableFunction(name, positional, named, bind);
   function.init_global = [](ClientContext&,
                             db::TableFunctionInitInput&) -> db::unique_ptr<db::GlobalTableFunctionState> {
-    return db::make_uniq<Position>();
+    return db::make_uniq<NextRow>();
   };
   function.function = [](ClientContext&, db::TableFunctionInput& input, DataChunk& output) {
-    Emit(input.bind_data->Cast<Result>().rows, input.global_state->Cast<Position>().next, output);
+    Emit(input.bind_data->Cast<Result>().rows, input.global_state->Cast<NextRow>().next, output);
   };
   return function;
 }
@@ -64,7 +65,7 @@ Row RowOf(const Explanation& with, const Explanation& without, const std::string
 }
 
 db::unique_ptr<db::FunctionData> BindExplain(ClientContext& context, db::TableFunctionBindInput& input,
-                                             db::vector<LogicalType>& types, db::vector<std::string>& names) {
+                                             db::vector<LogicalType>& types, Names& names) {
   Declare(ExplanationColumns(), types, names);
   return Translating([&] {
     const std::string query = Arguments(input).Text(0, "query");
@@ -92,14 +93,14 @@ db::unique_ptr<db::TableRef> ProfileIfAsked(ClientContext& context, db::TableFun
   const auto statement = StatementState::Of(context);
   statement->enabled = true;
   statement->explaining = true;
-  db::Parser parser;
-  parser.ParseQuery(
+  auto statements = ParseStatements(
+      context,
       Concat("SELECT e.* REPLACE (e.text || r.n.text AS text, r.n.bytes AS bytes_read, r.n.requests AS requests, "
              "r.n.indexes AS indexes_used, r.n.index_files AS index_files, r.n.data_files AS data_files) "
              "FROM (SELECT lakedex_reads(max(hash(*COLUMNS(*)))) AS n FROM query(",
              query, ")) r, lakedex_explain(", query, ") e"));
   return db::make_uniq<db::SubqueryRef>(
-      db::unique_ptr_cast<db::SQLStatement, db::SelectStatement>(std::move(parser.statements[0])));
+      db::unique_ptr_cast<db::SQLStatement, db::SelectStatement>(std::move(statements[0])));
 }
 
 Imagined Imagine(ClientContext& context, const std::string& query, const Arguments& arguments) {
@@ -120,7 +121,7 @@ Imagined Imagine(ClientContext& context, const std::string& query, const Argumen
 }
 
 db::unique_ptr<db::FunctionData> BindWhatIf(ClientContext& context, db::TableFunctionBindInput& input,
-                                            db::vector<LogicalType>& types, db::vector<std::string>& names) {
+                                            db::vector<LogicalType>& types, Names& names) {
   Declare(ExplanationColumns(), types, names);
   Declare({{"estimated_bytes", kInteger}, {"estimated_speedup", kReal}}, types, names);
   return Translating([&] {
@@ -138,7 +139,7 @@ db::unique_ptr<db::FunctionData> BindWhatIf(ClientContext& context, db::TableFun
 }
 
 db::unique_ptr<db::FunctionData> BindWhyNot(ClientContext& context, db::TableFunctionBindInput& input,
-                                            db::vector<LogicalType>& types, db::vector<std::string>& names) {
+                                            db::vector<LogicalType>& types, Names& names) {
   Declare({{"index", kText}, {"code", kText}, {"message", kText}}, types, names);
   return Translating([&] {
     Explanation explanation = Explain(context, Arguments(input).Text(0, "query"), std::nullopt);
@@ -163,16 +164,13 @@ db::unique_ptr<db::FunctionData> BindWhyNot(ClientContext& context, db::TableFun
 }  // namespace
 
 void RegisterExplainFunctions(db::ExtensionLoader& loader) {
-  db::TableFunction explain = ResultFunction("lakedex_explain", BindExplain);
-  explain.named_parameters["profile"] = kFlag;
+  db::TableFunction explain = ResultFunction("lakedex_explain", {kText}, {{"profile", kFlag}}, BindExplain);
   explain.bind_replace = ProfileIfAsked;
   loader.RegisterFunction(std::move(explain));
-  db::TableFunction what_if = ResultFunction("lakedex_what_if", BindWhatIf);
-  what_if.arguments.emplace_back(kText);
-  what_if.named_parameters = CreateParameters();
-  what_if.named_parameters["name"] = kText;
-  loader.RegisterFunction(std::move(what_if));
-  loader.RegisterFunction(ResultFunction("lakedex_why_not", BindWhyNot));
+  NamedParameters of_what_if = CreateParameters();
+  of_what_if.emplace_back("name", kText);
+  loader.RegisterFunction(ResultFunction("lakedex_what_if", {kText, kText}, of_what_if, BindWhatIf));
+  loader.RegisterFunction(ResultFunction("lakedex_why_not", {kText}, {}, BindWhyNot));
 
   // What the statement's scans have read so far. The argument only makes it wait for them.
   const LogicalType read = LogicalType::STRUCT({{"bytes", kInteger},
@@ -182,13 +180,14 @@ void RegisterExplainFunctions(db::ExtensionLoader& loader) {
                                                 {"data_files", TextListType()},
                                                 {"text", kText}});
   db::ScalarFunction reads(
-      "lakedex_reads", {LogicalType::ANY}, read, [](DataChunk&, db::ExpressionState& state, Vector& result) {
+      "lakedex_reads", {LogicalType::ANY}, read, [](DataChunk& arguments, db::ExpressionState& state, Vector& result) {
         const auto statement = StatementState::Of(state.GetContext());
         const PlanFiles run = statement->FilesRun();
-        result.Reference(
+        Repeat(
             Value::STRUCT(result.GetType(), {Number(statement->bytes_read), Number(statement->requests),
                                              TextList(run.indexes), TextList(run.index_files), TextList(run.data_files),
-                                             Value(ReportOfRun(run, statement->bytes_read, statement->requests))}));
+                                             Value(ReportOfRun(run, statement->bytes_read, statement->requests))}),
+            arguments.size(), result);
       });
   reads.SetStability(db::FunctionStability::VOLATILE);
   reads.SetNullHandling(db::FunctionNullHandling::SPECIAL_HANDLING);

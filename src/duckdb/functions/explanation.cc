@@ -11,6 +11,10 @@
 namespace lakedex::duck {
 namespace {
 
+void LabelAsIndexed(db::LogicalGet& get) {
+  Relabel(get.function, FunctionName(ScanFunction()), "(index)");
+}
+
 // Labels a scan that an index would serve if it existed.
 void DescribeImagined(const std::string& index, const advisor::Forecast::Scan& scan, db::LogicalGet& get,
                       Explanation& explanation) {
@@ -19,7 +23,7 @@ void DescribeImagined(const std::string& index, const advisor::Forecast::Scan& s
   auto& description = get.bind_data->Cast<ScanBind>().description;
   description["Index"] = index;
   description["Data Files"] = Concat("about ", scan.fetched.files);
-  get.function.extra_info = "(index)";
+  LabelAsIndexed(get);
 }
 
 // Plans each of lakedex's scans under `op`, and labels it with the result.
@@ -42,9 +46,9 @@ void DescribeScans(ClientContext& context, db::LogicalOperator& op, Explanation&
   if (forecast.is_of_table) explanation.rejections.push_back({imagined->name, forecast.code, forecast.message});
   const bool is_indexed = !PlanFiles::IndexesOf(plan).empty();
   bind.description = DescribePlan(plan);
-  if (is_indexed) get.function.extra_info = "(index)";
+  if (is_indexed) LabelAsIndexed(get);
   if (!is_indexed && !bind.replaced_function.empty() && StatementState::Of(context)->explaining) {
-    get.function.name = bind.replaced_function;
+    Relabel(get.function, bind.replaced_function, "");
   }
 }
 
@@ -72,12 +76,10 @@ std::string OnlyIn(const Explanation& one, const Explanation& other) {
 
 void WithPlan(ClientContext& context, const std::string& query, std::optional<bool> enabled,
               const std::function<void(db::unique_ptr<db::LogicalOperator>)>& use) {
-  db::Parser parser(context.GetParserOptions());
-  parser.ParseQuery(query);
-  if (parser.statements.size() != 1) {
-    Fail(ErrorKind::kUsage, "Give exactly one statement to explain, not ", parser.statements.size(), ".");
-  }
-  if (!parser.statements[0]->named_param_map.empty()) {
+  auto statements = ParseStatements(context, query);
+  if (statements.size() != 1)
+    Fail(ErrorKind::kUsage, "Give exactly one statement to explain, not ", statements.size(), ".");
+  if (!statements[0]->named_param_map.empty()) {
     Fail(ErrorKind::kUsage, "The query has parameters. Write their values into it.");
   }
   const auto statement = StatementState::Of(context);
@@ -85,9 +87,9 @@ void WithPlan(ClientContext& context, const std::string& query, std::optional<bo
   const ScopedValue explaining(statement->explaining, true);
   const ScopedValue explained(statement->explained, query);
   db::Planner planner(context);
-  planner.CreatePlan(std::move(parser.statements[0]));
+  planner.CreatePlan(std::move(statements[0]));
   auto plan = std::move(planner.plan);
-  if (db::ClientConfig::GetConfig(context).enable_optimizer && plan->RequireOptimizer()) {
+  if (OptimizesPlans(context) && plan->RequireOptimizer()) {
     plan = db::Optimizer(*planner.binder, context).Optimize(std::move(plan));
   }
   use(std::move(plan));

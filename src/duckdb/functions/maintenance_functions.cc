@@ -4,7 +4,6 @@
 namespace lakedex::duck {
 namespace {
 
-using Named = db::named_parameter_type_map_t;
 using Outcomes = std::vector<Outcome>;
 
 std::string NameOf(const Arguments& arguments) {
@@ -62,7 +61,7 @@ std::vector<Row> RunVerify(const Workspace& work, const Arguments& arguments) {
 void RegisterMaintenanceFunctions(db::ExtensionLoader& loader) {
   const Columns columns = {{"name", kText},     {"version", kInteger}, {"changed", kFlag}, {"files", kInteger},
                            {"bytes", kInteger}, {"operation", kText},  {"message", kText}};
-  const auto add = [&](const char* name, size_t positional, Named named,
+  const auto add = [&](const char* name, size_t positional, NamedParameters named,
                        Outcomes (*run)(const Workspace&, const Arguments&)) {
     const auto to_rows = [run](const Workspace& work, const Arguments& arguments) {
       std::vector<Row> rows;
@@ -74,8 +73,8 @@ void RegisterMaintenanceFunctions(db::ExtensionLoader& loader) {
     };
     RegisterOperation(loader, {name, positional, std::move(named), columns, to_rows});
   };
-  Named of_create = CreateParameters();
-  of_create.insert({{"if_not_exists", kFlag}, {"replace", kFlag}});
+  NamedParameters of_create = CreateParameters();
+  of_create.insert(of_create.end(), {{"if_not_exists", kFlag}, {"replace", kFlag}});
   add("lakedex_create_index", 2, of_create, RunCreate);
   add("lakedex_refresh_index", 1, {{"mode", kText}, {"source", kText}}, RunRefresh);
   add("lakedex_optimize_index", 1, {{"mode", kText}}, RunOptimize);

@@ -43,7 +43,7 @@ class Running : public db::GlobalTableFunctionState {
   // DuckDB drops the state of a statement that was interrupted or abandoned.
   ~Running() override {
     if (!result_.valid()) return;
-    connection_.context->interrupted = true;
+    connection_.context->Interrupt();
     result_.wait();
   }
 
@@ -69,12 +69,11 @@ class Running : public db::GlobalTableFunctionState {
 }  // namespace
 
 void RegisterOperation(db::ExtensionLoader& loader, Operation operation) {
-  db::TableFunction function(operation.name, db::vector<LogicalType>(operation.positional, LogicalType::VARCHAR),
-                             nullptr);
-  function.named_parameters = operation.named;
+  db::TableFunction function =
+      MakeTableFunction(operation.name, db::vector<LogicalType>(operation.positional, kText), operation.named, nullptr);
   function.function_info = db::make_shared_ptr<OperationInfo>(std::move(operation));
   function.bind = [](ClientContext&, db::TableFunctionBindInput& input, db::vector<LogicalType>& types,
-                     db::vector<std::string>& names) -> db::unique_ptr<db::FunctionData> {
+                     Names& names) -> db::unique_ptr<db::FunctionData> {
     const Operation& called = input.info->Cast<OperationInfo>().operation;
     Declare(called.columns, types, names);
     return db::make_uniq<Call>(called, Arguments(input));

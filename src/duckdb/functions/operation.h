@@ -13,7 +13,7 @@ struct Operation {
   const char* name;
   // All of them are texts.
   size_t positional;
-  db::named_parameter_type_map_t named;
+  NamedParameters named;
   Columns columns;
   std::function<std::vector<Row>(const Workspace&, const Arguments&)> run;
 };

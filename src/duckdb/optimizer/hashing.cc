@@ -16,7 +16,7 @@ void PassHashedTerms(ClientContext& context, db::LogicalOperator& op) {
     if (const auto field = TermAbove(input, *get, key)) terms.insert(field->term());
   };
   if (join != nullptr) {
-    for (const db::JoinCondition& condition : join->conditions) add(*condition.left, hashed.probed);
+    for (const Comparison& condition : ComparisonsOf(*join)) add(*condition.left, hashed.probed);
   } else if (const auto& groups = op.Cast<db::LogicalAggregate>().groups; groups.size() == 1) {
     add(*groups.front(), hashed.grouped);
   }

@@ -18,14 +18,14 @@ void PassJoinKeys(ClientContext& context, db::LogicalOperator& op) {
   const DuckEngine engine(context);
   const std::map<Term, bool> keys = IndexedTerms(engine.io(), HomeOf(context), scan.snapshot->info().table_id);
   db::unique_ptr<db::LogicalOperator>& build = op.children[1];
-  for (const db::JoinCondition& condition : join->conditions) {
+  for (const Comparison& condition : ComparisonsOf(*join)) {
     const auto column = IsEquality(condition) ? TermAbove(*op.children[0], *get, *condition.left) : std::nullopt;
     if (!column || !keys.contains(column->term()) || condition.right->IsVolatile()) continue;
     const idx_t rows = build->EstimateCardinality(context);
     const size_t most =
         options.force ? cost::kMostJoinKeys : cost::MostJoinKeys(ListedRows(engine.io(), *scan.snapshot));
     auto collected = std::make_shared<JoinKeys>(keys.at(column->term()) ? most : std::min(most, kMostCombinations),
-                                                rows, condition.comparison != db::ExpressionType::COMPARE_EQUAL);
+                                                rows, condition.type != db::ExpressionType::COMPARE_EQUAL);
     auto collector = db::make_uniq<db::LogicalFilter>(JoinKeys::Collector(collected, condition.right->Copy()));
     collector->SetEstimatedCardinality(rows);
     collector->children.push_back(std::move(build));

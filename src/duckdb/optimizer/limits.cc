@@ -25,10 +25,10 @@ std::optional<Ends> EndsOfAggregate(db::LogicalAggregate& aggregate, db::Logical
   if (!aggregate.groups.empty()) return std::nullopt;
   std::optional<Ends> ends;
   for (const auto& expression : aggregate.expressions) {
-    const auto& call = expression->Cast<db::BoundAggregateExpression>();
-    const bool is_min = call.function.name == "min";
-    if ((!is_min && call.function.name != "max") || call.children.size() != 1 || call.filter) return std::nullopt;
-    const auto column = TermAbove(*aggregate.children.front(), get, *call.children.front());
+    const std::string_view name = AggregateName(expression->Cast<db::BoundAggregateExpression>());
+    const bool is_min = name == "min";
+    if ((!is_min && name != "max") || OperandsOf(*expression).size() != 1) return std::nullopt;
+    const auto column = TermAbove(*aggregate.children.front(), get, *OperandsOf(*expression).front());
     if (!column || (ends && ends->term != column->term())) return std::nullopt;
     if (!ends) ends = {column->term()};
     (is_min ? ends->lowest : ends->highest) = 1;

@@ -10,16 +10,11 @@ using Type = db::LogicalOperatorType;
 bool CountsOnOrder(db::LogicalOperator& op) {
   if (op.type != Type::LOGICAL_WINDOW) return op.type == Type::LOGICAL_POSITIONAL_JOIN;
   return std::ranges::any_of(op.expressions, [](const auto& expression) {
-    const auto& window = expression->template Cast<db::BoundWindowExpression>();
-    const bool is_total = window.aggregate && window.start == db::WindowBoundary::UNBOUNDED_PRECEDING &&
-                          window.end != db::WindowBoundary::CURRENT_ROW_ROWS &&
-                          window.end != db::WindowBoundary::EXPR_FOLLOWING_ROWS &&
-                          window.end != db::WindowBoundary::EXPR_PRECEDING_ROWS;
-    return window.orders.empty() && window.partitions.empty() && !is_total;
+    return !IgnoresInputOrder(expression->template Cast<db::BoundWindowExpression>());
   });
 }
 
-void Mark(db::LogicalOperator& op, bool is_needed, std::set<idx_t>& ordered_ctes) {
+void Mark(db::LogicalOperator& op, bool is_needed, std::set<TableIndex>& ordered_ctes) {
   if (ScanBind* scan = ScanAt(op)) scan->needs_order = is_needed;
   if (op.type == Type::LOGICAL_CTE_REF && is_needed) ordered_ctes.insert(op.Cast<db::LogicalCTERef>().cte_index);
   if (op.type == Type::LOGICAL_MATERIALIZED_CTE) {
@@ -35,7 +30,7 @@ void Mark(db::LogicalOperator& op, bool is_needed, std::set<idx_t>& ordered_ctes
 }  // namespace
 
 void PassNeedForOrder(db::LogicalOperator& plan) {
-  std::set<idx_t> ordered_ctes;
+  std::set<TableIndex> ordered_ctes;
   Mark(plan, false, ordered_ctes);
 }
 

@@ -41,7 +41,7 @@ class ShapeReader {
     db::LogicalGet* narrowed = ScanNarrowedBy(op);
     JoinSide probe = SideOf(*op.children[0]);
     JoinSide build = SideOf(*op.children[1]);
-    for (const db::JoinCondition& condition : join->conditions) {
+    for (const Comparison& condition : ComparisonsOf(*join)) {
       if (!IsEquality(condition)) continue;
       probe.origin = OriginOf(*op.children[0], *condition.left);
       build.origin = OriginOf(*op.children[1], *condition.right);
@@ -60,11 +60,10 @@ class ShapeReader {
   }
 
   std::optional<std::pair<size_t, Term>> OriginOf(db::LogicalOperator& op, const Expression& expression) const {
-    if (expression.GetExpressionClass() == db::ExpressionClass::BOUND_CAST) {
-      return OriginOf(op, *expression.Cast<db::BoundCastExpression>().child);
-    }
-    if (expression.GetExpressionClass() != db::ExpressionClass::BOUND_COLUMN_REF) return std::nullopt;
-    const db::ColumnBinding binding = expression.Cast<db::BoundColumnRefExpression>().binding;
+    if (const Expression* uncast = CastOperand(expression)) return OriginOf(op, *uncast);
+    const auto column = AsColumn(expression);
+    if (!column) return std::nullopt;
+    const db::ColumnBinding binding = column->binding;
     if (ScanAt(op) != nullptr) {
       const auto field = TermAbove(op, op.Cast<db::LogicalGet>(), expression);
       return field ? std::optional(std::pair(places_.at(&op), field->term())) : std::nullopt;
@@ -114,7 +113,7 @@ class ShapeReader {
   advisor::Workload& workload_;
   std::map<const db::LogicalOperator*, size_t> places_;
   std::map<const db::LogicalOperator*, db::LogicalOperator*> outers_;
-  std::map<idx_t, db::LogicalOperator*> ctes_;
+  std::map<TableIndex, db::LogicalOperator*> ctes_;
 };
 
 }  // namespace

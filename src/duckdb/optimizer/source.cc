@@ -11,14 +11,14 @@ using db::JoinType;
 
 TermReader ReaderAbove(db::LogicalOperator& top, db::LogicalGet& get) {
   const auto& scan = get.bind_data->Cast<ScanBind>();
-  const auto resolve = [&top, &get, &scan](const db::BoundColumnRefExpression& reference) -> std::optional<Field> {
+  const auto resolve = [&top, &get, &scan](const ColumnReference& reference) -> std::optional<Field> {
     const db::ColumnBinding& binding = reference.binding;
     for (db::LogicalOperator* op = &top; op != &get; op = op->children.front().get()) {
       if (op->type != db::LogicalOperatorType::LOGICAL_PROJECTION) continue;
       if (op->Cast<db::LogicalProjection>().table_index != binding.table_index) continue;
       const TermReader below = ReaderAbove(*op->children.front(), get);
       const Expression& projected = *op->expressions[binding.column_index];
-      return projected.return_type.IsNested() ? below.Read(projected) : below.ReadScalar(projected);
+      return ResultType(projected).IsNested() ? below.Read(projected) : below.ReadScalar(projected);
     }
     if (binding.table_index != get.table_index) return std::nullopt;
     const Field* field = scan.FieldAt(get.GetColumnIds()[binding.column_index].GetPrimaryIndex());
@@ -34,15 +34,14 @@ bool DropsUnmatchedProbes(JoinType type) {
 
 }  // namespace
 
-bool IsEquality(const db::JoinCondition& condition) {
-  return condition.comparison == ExpressionType::COMPARE_EQUAL ||
-         condition.comparison == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+bool IsEquality(const Comparison& condition) {
+  return condition.type == ExpressionType::COMPARE_EQUAL || condition.type == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
 }
 
 db::LogicalComparisonJoin* HashJoinAt(db::LogicalOperator& op) {
   if (op.type != db::LogicalOperatorType::LOGICAL_COMPARISON_JOIN) return nullptr;
   auto& join = op.Cast<db::LogicalComparisonJoin>();
-  return std::ranges::any_of(join.conditions, IsEquality) ? &join : nullptr;
+  return std::ranges::any_of(ComparisonsOf(join), IsEquality) ? &join : nullptr;
 }
 
 db::LogicalGet* ScanFeeding(db::LogicalOperator& op) {

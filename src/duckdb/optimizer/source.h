@@ -11,7 +11,7 @@ ScanBind* ScanAt(db::LogicalOperator& op);
 // scan has the next as its first child.
 std::optional<Field> TermAbove(db::LogicalOperator& op, db::LogicalGet& get, const Expression& expression);
 
-bool IsEquality(const db::JoinCondition& condition);
+bool IsEquality(const Comparison& condition);
 // Null unless `op` is a join on some equality.
 db::LogicalComparisonJoin* HashJoinAt(db::LogicalOperator& op);
 // The scan in the same pipeline as `op`, if its rows reach `op` each by itself. Only a pipeline that holds the join

@@ -12,7 +12,7 @@ namespace {
 void BlankOtherFields(const Field& field, const std::vector<Piece>& pieces, size_t depth, Vector& vector, idx_t offset,
                       idx_t count) {
   for (size_t i = 0; i < field.children.size(); ++i) {
-    Vector& child = *db::StructVector::GetEntries(vector)[i];
+    Vector& child = StructField(vector, i);
     std::vector<Piece> inner;
     std::ranges::copy_if(pieces, std::back_inserter(inner),
                          [&](const Piece& piece) { return piece.path[depth] == field.children[i].id; });
@@ -63,10 +63,11 @@ void IndexCursor::Append(const BlockScan& block, DataChunk& chunk) {
   std::vector<uint32_t>& rows = selector_.Select(block);
   KeepPassing(run, rows);
   if (rows.empty()) return;
+  const idx_t offset = chunk.size();
+  SetRows(chunk, offset + rows.size());
   for (size_t i = 0; i < outputs_.size(); ++i) {
-    if (!outputs_[i].is_only_filtered) AppendOutput(run, i, rows, chunk.data[i], chunk.size());
+    if (!outputs_[i].is_only_filtered) AppendOutput(run, i, rows, chunk.data[i], offset);
   }
-  chunk.SetCardinality(chunk.size() + rows.size());
 }
 
 // Each column is put together only for the rows that passed the filters before it.
@@ -75,6 +76,7 @@ void IndexCursor::KeepPassing(const RunScan& run, std::vector<uint32_t>& rows) {
   for (Filtered& filtered : filtered_) {
     if (rows.empty()) return;
     AppendOutput(run, filtered.output, rows, unfiltered_.data[filtered.output], 0);
+    SetSize(unfiltered_.data[filtered.output], rows.size());
     Survivors survivors(rows.size());
     filters_.Apply(filtered.output, unfiltered_, survivors);
     filtered.seen += rows.size();
@@ -91,12 +93,12 @@ void IndexCursor::AppendOutput(const RunScan& run, size_t output, const std::vec
                                idx_t offset) {
   const Output::Kind kind = outputs_[output].kind;
   if (kind == Output::Kind::kPosition) {
-    int64_t* out = FlatVector::GetData<int64_t>(result) + offset;
+    int64_t* out = MutableData<int64_t>(result) + offset;
     for (const uint32_t row : rows) *out++ = static_cast<int64_t>(selector_.decoder().PositionAt(row));
   } else if (kind == Output::Kind::kFileName) {
     for (const uint32_t row : rows) result.SetValue(offset++, Value(display_path_(selector_.FileAt(row))));
   } else if (kind != Output::Kind::kColumn) {
-    result.Reference(Value(outputs_[output].type));
+    Repeat(Value(outputs_[output].type), offset + rows.size(), result);
   } else if (const std::vector<Piece>& pieces = run.columns[columns_[output]]; pieces.empty()) {
     AppendPartitionValues(*outputs_[output].field, rows, result, offset);
   } else {
@@ -114,6 +116,7 @@ void IndexCursor::AppendPieces(const Field& column, const std::vector<Piece>& pi
     Vector values(TypeOf(outer));
     Vector derived(result.GetType(), nullptr);
     Assemble(decoder, pieces.front().place, rows, values, 0);
+    SetSize(values, rows.size());
     Derive(column.term(), outer, values, rows.size(), derived);
     return db::VectorOperations::Copy(derived, result, rows.size(), 0, offset);
   }
@@ -123,7 +126,7 @@ void IndexCursor::AppendPieces(const Field& column, const std::vector<Piece>& pi
     Vector* vector = &result;
     for (const int id : piece.path) {
       const Field* inner = FindField(field->children, id);
-      vector = db::StructVector::GetEntries(*vector)[inner - field->children.data()].get();
+      vector = &StructField(*vector, inner - field->children.data());
       field = inner;
     }
     Assemble(decoder, piece.place, rows, *vector, offset);

@@ -17,21 +17,17 @@ struct Collecting : db::FunctionData {
 };
 
 void Collect(DataChunk& arguments, db::ExpressionState& state, Vector& result) {
-  state.expr.Cast<db::BoundFunctionExpression>().bind_info->Cast<Collecting>().keys->Add(arguments.data[0],
-                                                                                         arguments.size());
-  result.Reference(Value::BOOLEAN(true));
+  AsCall(state.expr).value().data->Cast<Collecting>().keys->Add(arguments.data[0], arguments.size());
+  Repeat(Value::BOOLEAN(true), arguments.size(), result);
 }
 
 }  // namespace
 
 db::unique_ptr<Expression> JoinKeys::Collector(std::shared_ptr<JoinKeys> keys, db::unique_ptr<Expression> key) {
-  db::ScalarFunction function("lakedex_join_key", {key->return_type}, LogicalType::BOOLEAN, Collect);
+  db::ScalarFunction function("lakedex_join_key", {ResultType(*key)}, LogicalType::BOOLEAN, Collect);
   function.SetStability(db::FunctionStability::VOLATILE);
   function.SetNullHandling(db::FunctionNullHandling::SPECIAL_HANDLING);
-  db::vector<db::unique_ptr<Expression>> arguments;
-  arguments.push_back(std::move(key));
-  return db::make_uniq<db::BoundFunctionExpression>(LogicalType::BOOLEAN, std::move(function), std::move(arguments),
-                                                    db::make_uniq<Collecting>(std::move(keys)));
+  return CallOf(std::move(function), std::move(key), db::make_uniq<Collecting>(std::move(keys)));
 }
 
 void JoinKeys::Add(Vector& keys, idx_t count) {

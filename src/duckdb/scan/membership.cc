@@ -51,7 +51,7 @@ struct Members : db::FunctionData {
 
 template <typename T>
 void Test(DataChunk& arguments, db::ExpressionState& state, Vector& result) {
-  const HashSet<T>& set = *state.expr.Cast<db::BoundFunctionExpression>().bind_info->Cast<Members<T>>().set;
+  const HashSet<T>& set = *AsCall(state.expr).value().data->Cast<Members<T>>().set;
   db::UnaryExecutor::Execute<T, bool>(arguments.data[0], result, arguments.size(),
                                       [&](const T& value) { return set.Contains(value); });
 }
@@ -59,14 +59,12 @@ void Test(DataChunk& arguments, db::ExpressionState& state, Vector& result) {
 }  // namespace
 
 db::unique_ptr<Expression> MembershipTest(const InList& list) {
-  const LogicalType& type = list.operand->return_type;
+  const LogicalType& type = ResultType(*list.operand);
   return WithStorageType(type, [&]<typename T>(T) -> db::unique_ptr<Expression> {
-    db::vector<db::unique_ptr<Expression>> arguments;
-    arguments.push_back(list.operand->Copy());
-    db::ScalarFunction function(Concat("in_", list.values.size(), "_values"), {type}, LogicalType::BOOLEAN, Test<T>);
-    return db::make_uniq<db::BoundFunctionExpression>(
-        LogicalType::BOOLEAN, std::move(function), std::move(arguments),
-        db::make_uniq<Members<T>>(std::make_shared<HashSet<T>>(list.values)));
+    db::ScalarFunction function(Name(Concat("in_", list.values.size(), "_values")), {type}, LogicalType::BOOLEAN,
+                                Test<T>);
+    return CallOf(std::move(function), list.operand->Copy(),
+                  db::make_uniq<Members<T>>(std::make_shared<HashSet<T>>(list.values)));
   });
 }
 

@@ -10,7 +10,7 @@ namespace {
 using db::ExpressionClass;
 using db::ExpressionType;
 
-ValueSet PointsOf(const db::vector<Value>& values) {
+ValueSet PointsOf(std::span<const Value> values) {
   std::vector<Scalar> scalars;
   scalars.reserve(values.size());
   for (const Value& value : values) scalars.push_back(ScalarOf(value));
@@ -43,67 +43,45 @@ Predicate Only(const std::optional<Field>& column, std::optional<ValueSet> value
   return predicate;
 }
 
-bool IsListSearch(const db::BoundFunctionExpression& call) {
-  const std::string& name = call.function.name;
+bool IsListSearch(const FunctionCall& call) {
+  const std::string_view name = call.name;
   return (name == "contains" || name == "list_contains" || name == "list_has" || name == "array_contains" ||
           name == "array_has") &&
-         call.children.size() == 2 && call.children[0]->return_type.id() == LogicalTypeId::LIST;
+         call.arguments.size() == 2 && ResultType(*call.arguments[0]).id() == LogicalTypeId::LIST;
 }
 
 // What an IN tests, in any spelling, or null.
 const Expression* OperandOf(const Expression& condition) {
-  if (condition.GetExpressionType() == ExpressionType::COMPARE_IN) {
-    return condition.Cast<db::BoundOperatorExpression>().children.front().get();
+  if (condition.GetExpressionType() == ExpressionType::COMPARE_IN) return OperandsOf(condition).front().get();
+  const auto call = AsCall(condition);
+  return call && IsListSearch(*call) ? call->arguments[1].get() : nullptr;
+}
+
+// The parts of `(a, b)`, which may be cast to other types as a whole. Null for anything else.
+const Expressions* TupleOf(const Expression& operand) {
+  const Expression* uncast = CastOperand(operand);
+  const auto call = AsCall(uncast == nullptr ? operand : *uncast);
+  const bool is_tuple = call && call->name == "row" && ResultType(operand).InternalType() == db::PhysicalType::STRUCT;
+  return is_tuple ? &call->arguments : nullptr;
+}
+
+// Returns whether it understood the test.
+bool RestrictByTest(Predicate& predicate, const Field& column, const FilterTest& test) {
+  const Field* field = &column;
+  Term term = column.term();
+  for (const idx_t place : test.path) {
+    if (field->kind != TypeKind::kStruct || !term.is_field()) return false;
+    field = &field->children.at(place);
+    term.path.push_back(field->id);
   }
-  if (condition.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return nullptr;
-  const auto& call = condition.Cast<db::BoundFunctionExpression>();
-  return IsListSearch(call) ? call.children[1].get() : nullptr;
-}
-
-// `(a, b)`, perhaps cast to other types as a whole. Null for anything else.
-const db::BoundFunctionExpression* TupleOf(const Expression& operand) {
-  const bool is_cast = operand.GetExpressionClass() == ExpressionClass::BOUND_CAST;
-  const Expression& inner = is_cast ? *operand.Cast<db::BoundCastExpression>().child : operand;
-  if (inner.GetExpressionClass() != ExpressionClass::BOUND_FUNCTION) return nullptr;
-  const auto& call = inner.Cast<db::BoundFunctionExpression>();
-  return call.function.name == "row" && operand.return_type.id() == LogicalTypeId::STRUCT ? &call : nullptr;
-}
-
-bool RestrictAt(Predicate& predicate, const Field& field, const Term& term, const TableFilter& filter) {
-  using Type = db::TableFilterType;
+  if (test.type == ExpressionType::INVALID || !field->is_scalar()) return false;
   std::optional<ValueSet> values;
-  switch (filter.filter_type) {
-    case Type::STRUCT_EXTRACT: {
-      const auto& inner = filter.Cast<db::StructFilter>();
-      if (field.kind != TypeKind::kStruct || !term.is_field()) return false;
-      Term deeper = term;
-      deeper.path.push_back(field.children.at(inner.child_idx).id);
-      return RestrictAt(predicate, field.children[inner.child_idx], deeper, *inner.child_filter);
-    }
-    case Type::OPTIONAL_FILTER:
-      if (const auto& child = filter.Cast<db::OptionalFilter>().child_filter)
-        RestrictAt(predicate, field, term, *child);
-      return true;
-    case Type::CONJUNCTION_AND: {
-      bool is_exact = true;
-      for (const auto& child : filter.Cast<db::ConjunctionAndFilter>().child_filters) {
-        is_exact = RestrictAt(predicate, field, term, *child) && is_exact;
-      }
-      return is_exact;
-    }
-    case Type::CONSTANT_COMPARISON:
-      if (const auto& comparison = filter.Cast<db::ConstantFilter>(); field.is_scalar()) {
-        values = Compared(comparison.comparison_type, ScalarOf(comparison.constant));
-      }
-      break;
-    case Type::IN_FILTER:
-      if (field.is_scalar()) values = PointsOf(filter.Cast<db::InFilter>().values);
-      break;
-    case Type::IS_NOT_NULL:
-      if (field.is_scalar()) values = ValueSet::NotNull();
-      break;
-    default:
-      break;
+  if (test.type == ExpressionType::OPERATOR_IS_NOT_NULL) {
+    values = ValueSet::NotNull();
+  } else if (test.type == ExpressionType::COMPARE_IN) {
+    values = PointsOf(test.values);
+  } else {
+    values = Compared(test.type, ScalarOf(test.values.front()));
   }
   if (values) Restrict(predicate, term, *values);
   return values.has_value();
@@ -116,9 +94,7 @@ ValueSet InList::ToSet() const {
 }
 
 std::optional<Value> PredicateReader::ConstantOf(const Expression& expression) const {
-  if (expression.GetExpressionClass() == ExpressionClass::BOUND_CONSTANT) {
-    return expression.Cast<db::BoundConstantExpression>().value;
-  }
+  if (const Value* constant = AsConstant(expression)) return *constant;
   Value value;
   if (!expression.IsFoldable() || !db::ExpressionExecutor::TryEvaluateScalar(context_, expression, value)) {
     return std::nullopt;
@@ -129,7 +105,7 @@ std::optional<Value> PredicateReader::ConstantOf(const Expression& expression) c
 std::optional<db::vector<Value>> PredicateReader::ListOf(const Expression& condition) const {
   db::vector<Value> values;
   if (condition.GetExpressionType() == ExpressionType::COMPARE_IN) {
-    const auto& children = condition.Cast<db::BoundOperatorExpression>().children;
+    const Expressions& children = OperandsOf(condition);
     values.reserve(children.size());
     for (size_t i = 1; i < children.size(); ++i) {
       auto value = ConstantOf(*children[i]);
@@ -137,7 +113,7 @@ std::optional<db::vector<Value>> PredicateReader::ListOf(const Expression& condi
       values.push_back(std::move(*value));
     }
   } else {
-    const auto list = ConstantOf(*condition.Cast<db::BoundFunctionExpression>().children[0]);
+    const auto list = ConstantOf(*AsCall(condition).value().arguments[0]);
     if (!list) return std::nullopt;
     if (!list->IsNull()) values = db::ListValue::GetChildren(*list);
   }
@@ -149,22 +125,22 @@ std::optional<InList> PredicateReader::ReadInList(const Expression& condition) c
   const Expression* operand = OperandOf(condition);
   const auto column = operand == nullptr ? std::nullopt : terms_.ReadScalar(*operand);
   auto values = column ? ListOf(condition) : std::nullopt;
-  const auto fits = [&](const Value& value) { return value.type() == operand->return_type; };
+  const auto fits = [&](const Value& value) { return value.type() == ResultType(*operand); };
   if (!column || !values || !std::ranges::all_of(*values, fits)) return std::nullopt;
   return InList{column->term(), operand, std::move(*values)};
 }
 
 // Within tuples, NULL can equal NULL.
 Predicate PredicateReader::ReadTuples(const Expression& operand, const db::vector<Value>& tuples) const {
-  const db::BoundFunctionExpression& tuple = *TupleOf(operand);
+  const Expressions& tuple = *TupleOf(operand);
   Predicate predicate;
-  for (size_t i = 0; i < tuple.children.size(); ++i) {
-    const LogicalType& type = db::StructType::GetChildType(operand.return_type, i);
-    const auto column =
-        terms_.ReadScalar(*db::BoundCastExpression::AddCastToType(context_, tuple.children[i]->Copy(), type));
+  for (size_t i = 0; i < tuple.size(); ++i) {
+    const LogicalType& type = db::StructType::GetChildType(ResultType(operand), i);
+    const auto column = terms_.ReadScalar(*db::BoundCastExpression::AddCastToType(context_, tuple[i]->Copy(), type));
     db::vector<Value> values;
     for (const Value& one : tuples) {
-      if (one.type().id() != LogicalTypeId::STRUCT || db::StructType::GetChildType(one.type(), i) != type) return {};
+      if (one.type().InternalType() != db::PhysicalType::STRUCT || db::StructType::GetChildType(one.type(), i) != type)
+        return {};
       values.push_back(db::StructValue::GetChildren(one)[i]);
     }
     if (column) Restrict(predicate, column->term(), PointsOf(values));
@@ -172,19 +148,21 @@ Predicate PredicateReader::ReadTuples(const Expression& operand, const db::vecto
   return predicate;
 }
 
-Predicate PredicateReader::ReadComparison(ExpressionType type, const Expression& left, const Expression& right) const {
-  const bool is_flipped = left.IsFoldable();
-  const Expression& operand = is_flipped ? right : left;
+Predicate PredicateReader::ReadComparison(const Comparison& comparison) const {
+  const auto [type, left, right] = comparison;
+  const bool is_flipped = left->IsFoldable();
+  const Expression& operand = is_flipped ? *right : *left;
   const bool is_tuple = type == ExpressionType::COMPARE_EQUAL && TupleOf(operand) != nullptr;
   const auto column = terms_.ReadScalar(operand);
-  const auto value = column || is_tuple ? ConstantOf(is_flipped ? left : right) : std::nullopt;
+  const auto value = column || is_tuple ? ConstantOf(is_flipped ? *left : *right) : std::nullopt;
   if (value && is_tuple) return value->IsNull() ? Predicate() : ReadTuples(operand, {*value});
-  if (!value || (!value->IsNull() && value->type() != operand.return_type)) return {};
+  if (!value || (!value->IsNull() && value->type() != ResultType(operand))) return {};
   return Only(column, Compared(is_flipped ? db::FlipComparisonExpression(type) : type, ScalarOf(*value)));
 }
 
-Predicate PredicateReader::ReadOperator(const db::BoundOperatorExpression& condition) const {
-  const auto column = condition.children.empty() ? std::nullopt : terms_.ReadScalar(*condition.children.front());
+Predicate PredicateReader::ReadOperator(const Expression& condition) const {
+  const Expressions& operands = OperandsOf(condition);
+  const auto column = operands.empty() ? std::nullopt : terms_.ReadScalar(*operands.front());
   switch (condition.GetExpressionType()) {
     case ExpressionType::OPERATOR_IS_NULL:
       return Only(column, ValueSet::Equal(Scalar()));
@@ -197,12 +175,12 @@ Predicate PredicateReader::ReadOperator(const db::BoundOperatorExpression& condi
   }
 }
 
-Predicate PredicateReader::ReadPrefix(const db::BoundFunctionExpression& call) const {
-  const std::string& name = call.function.name;
+Predicate PredicateReader::ReadPrefix(const FunctionCall& call) const {
+  const std::string_view name = call.name;
   const bool is_like = name == "~~";
-  if ((!is_like && name != "prefix" && name != "starts_with" && name != "^@") || call.children.size() != 2) return {};
-  const auto column = terms_.ReadScalar(*call.children[0]);
-  const auto pattern = column && column->kind == TypeKind::kString ? ConstantOf(*call.children[1]) : std::nullopt;
+  if ((!is_like && name != "prefix" && name != "starts_with" && name != "^@") || call.arguments.size() != 2) return {};
+  const auto column = terms_.ReadScalar(*call.arguments[0]);
+  const auto pattern = column && column->kind == TypeKind::kString ? ConstantOf(*call.arguments[1]) : std::nullopt;
   if (!pattern || pattern->IsNull()) return {};
   const std::string_view text = db::StringValue::Get(*pattern);
   const std::string_view prefix = is_like ? text.substr(0, text.find_first_of("%_")) : text;
@@ -217,30 +195,17 @@ Predicate PredicateReader::ReadSimple(const Expression& condition) const {
   }
   // A term that is a condition by itself is a boolean.
   if (const auto flag = terms_.ReadScalar(condition)) return Only(flag, ValueSet::Equal(Scalar::Integer(1)));
-  switch (condition.GetExpressionClass()) {
-    case ExpressionClass::BOUND_COMPARISON: {
-      const auto& comparison = condition.Cast<db::BoundComparisonExpression>();
-      return ReadComparison(condition.GetExpressionType(), *comparison.left, *comparison.right);
-    }
-    case ExpressionClass::BOUND_BETWEEN: {
-      const auto& between = condition.Cast<db::BoundBetweenExpression>();
-      Predicate both = ReadComparison(between.LowerComparisonType(), *between.input, *between.lower);
-      Restrict(both, ReadComparison(between.UpperComparisonType(), *between.input, *between.upper));
-      return both;
-    }
-    case ExpressionClass::BOUND_OPERATOR:
-      return ReadOperator(condition.Cast<db::BoundOperatorExpression>());
-    case ExpressionClass::BOUND_FUNCTION:
-      return ReadPrefix(condition.Cast<db::BoundFunctionExpression>());
-    default:
-      return {};
-  }
+  if (const auto call = AsCall(condition)) return ReadPrefix(*call);
+  if (condition.GetExpressionClass() == ExpressionClass::BOUND_OPERATOR) return ReadOperator(condition);
+  Predicate predicate;
+  for (const Comparison& comparison : AsComparisons(condition)) Restrict(predicate, ReadComparison(comparison));
+  return predicate;
 }
 
 Condition PredicateReader::Read(const Expression& condition) const {
   if (condition.GetExpressionClass() != ExpressionClass::BOUND_CONJUNCTION) return {ReadSimple(condition)};
   std::vector<Condition> parts;
-  for (const auto& child : condition.Cast<db::BoundConjunctionExpression>().children) parts.push_back(Read(*child));
+  for (const auto& child : OperandsOf(condition)) parts.push_back(Read(*child));
   if (condition.GetExpressionType() == ExpressionType::CONJUNCTION_OR) return Condition::Either(std::move(parts));
   Condition all;
   for (Condition& part : parts) all.Restrict(std::move(part));
@@ -248,7 +213,11 @@ Condition PredicateReader::Read(const Expression& condition) const {
 }
 
 bool RestrictByFilter(Predicate& predicate, const Field& column, const TableFilter& filter) {
-  return RestrictAt(predicate, column, column.term(), filter);
+  bool is_exact = true;
+  ForEachTest(filter, [&](const FilterTest& test) {
+    if (!RestrictByTest(predicate, column, test) && !test.is_optional) is_exact = false;
+  });
+  return is_exact;
 }
 
 }  // namespace lakedex::duck

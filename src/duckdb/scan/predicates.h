@@ -31,9 +31,9 @@ class PredicateReader {
   std::optional<db::vector<Value>> ListOf(const Expression& condition) const;
   Predicate ReadSimple(const Expression& condition) const;
   Predicate ReadTuples(const Expression& operand, const db::vector<Value>& tuples) const;
-  Predicate ReadComparison(db::ExpressionType type, const Expression& left, const Expression& right) const;
-  Predicate ReadOperator(const db::BoundOperatorExpression& condition) const;
-  Predicate ReadPrefix(const db::BoundFunctionExpression& call) const;
+  Predicate ReadComparison(const Comparison& comparison) const;
+  Predicate ReadOperator(const Expression& condition) const;
+  Predicate ReadPrefix(const FunctionCall& call) const;
 
   ClientContext& context_;
   const TermReader& terms_;

@@ -16,8 +16,8 @@ class Pushdown {
       : context_(context),
         get_(get),
         scan_(scan),
-        terms_(scan.snapshot->schema(), [this](const db::BoundColumnRefExpression& reference) {
-          const bool is_own = reference.depth == 0 && reference.binding.table_index == get_.table_index;
+        terms_(scan.snapshot->schema(), [this](const ColumnReference& reference) {
+          const bool is_own = !reference.is_correlated && reference.binding.table_index == get_.table_index;
           const Field* field = is_own ? scan_.FieldAt(ColumnAt(reference)) : nullptr;
           return field == nullptr ? std::nullopt : std::optional(*field);
         }) {}
@@ -34,16 +34,16 @@ class Pushdown {
     if (!list || list->values.size() < kShortestSet) return scan_.condition.Restrict(reader.Read(*condition));
     Restrict(scan_.condition.all, list->term, list->ToSet());
     auto test = MembershipTest(*list);
-    if (list->values.size() <= kLongestForStatistics && list->term.is_column() &&
-        list->operand->GetExpressionClass() == db::ExpressionClass::BOUND_COLUMN_REF) {
-      scan_.in_lists[ColumnAt(list->operand->Cast<db::BoundColumnRefExpression>())] = std::move(list->values);
+    const auto column = AsColumn(*list->operand);
+    if (list->values.size() <= kLongestForStatistics && list->term.is_column() && column) {
+      scan_.in_lists[ColumnAt(*column)] = std::move(list->values);
     }
     condition = std::move(test);
     scan_.has_membership_test = true;
   }
 
  private:
-  db::column_t ColumnAt(const db::BoundColumnRefExpression& reference) const {
+  db::column_t ColumnAt(const ColumnReference& reference) const {
     return get_.GetColumnIds()[reference.binding.column_index].GetPrimaryIndex();
   }
 
@@ -53,9 +53,8 @@ class Pushdown {
   }
 
   void UseDerivedKeys(db::unique_ptr<Expression>& expression) {
-    const bool is_call = expression->GetExpressionClass() == db::ExpressionClass::BOUND_FUNCTION;
-    const auto field = is_call ? terms_.Read(*expression) : std::nullopt;
-    if (!field || field->term().is_field() || TypeOf(*field) != expression->return_type || !IsKey(field->term())) {
+    const auto field = AsCall(*expression) ? terms_.Read(*expression) : std::nullopt;
+    if (!field || field->term().is_field() || TypeOf(*field) != ResultType(*expression) || !IsKey(field->term())) {
       return db::ExpressionIterator::EnumerateChildren(
           *expression, [&](db::unique_ptr<Expression>& child) { UseDerivedKeys(child); });
     }
@@ -63,12 +62,11 @@ class Pushdown {
     const size_t place = std::ranges::find(derived, field->term(), &Field::term) - derived.begin();
     if (place == derived.size()) derived.push_back(std::make_shared<Field>(*field));
     const db::column_t id = kFirstDerivedColumn + place;
-    get_.virtual_columns.emplace(id, db::TableColumn(field->name, expression->return_type));
+    get_.virtual_columns.emplace(id, db::TableColumn(Name(field->name), TypeOf(*field)));
     const auto& ids = get_.GetColumnIds();
     const idx_t output = std::ranges::find(ids, id, &db::ColumnIndex::GetPrimaryIndex) - ids.begin();
     if (output == ids.size()) get_.AddColumnId(id);
-    expression = db::make_uniq<db::BoundColumnRefExpression>(field->name, expression->return_type,
-                                                             db::ColumnBinding(get_.table_index, output));
+    expression = ReferenceTo(get_, output, field->name, TypeOf(*field));
   }
 
   ClientContext& context_;

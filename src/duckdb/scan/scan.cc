@@ -16,8 +16,6 @@
 namespace lakedex::duck {
 namespace {
 
-using Description = db::InsertionOrderPreservingMap<std::string>;
-
 // The tasks are those of the index, then those of the data files. A task's number is its batch index, so that DuckDB
 // can keep the order of the files.
 struct SharedScan : db::GlobalTableFunctionState {
@@ -47,20 +45,11 @@ struct SharedScan : db::GlobalTableFunctionState {
     if (!plan.files.empty()) AddInListHints(bind, input);
   }
 
-  static const TableFilter* FilterOn(const db::TableFunctionInitInput& input, idx_t i) {
-    if (!input.filters) return nullptr;
-    const auto found = input.filters->filters.find(i);
-    return found == input.filters->filters.end() ? nullptr : found->second.get();
-  }
-
   void AddInListHints(const ScanBind& bind, const db::TableFunctionInitInput& input) {
     for (idx_t i = 0; i < outputs.size(); ++i) {
       const auto list = bind.in_lists.find(input.column_ids[i]);
       if (list == bind.in_lists.end()) continue;
-      if (outputs[i].filter != nullptr) hinted.PushFilter(db::ColumnIndex(i), outputs[i].filter->Copy());
-      hinted.PushFilter(db::ColumnIndex(i),
-                        db::make_uniq<db::OptionalFilter>(db::make_uniq<db::InFilter>(list->second)));
-      outputs[i].filter = hinted.filters[i].get();
+      outputs[i].filter = hinted.emplace_back(WithInHint(outputs[i].filter, list->second)).get();
     }
   }
 
@@ -69,7 +58,7 @@ struct SharedScan : db::GlobalTableFunctionState {
 
   DuckEngine engine;
   db::shared_ptr<StatementState> statement;
-  db::TableFilterSet hinted;
+  std::vector<db::unique_ptr<TableFilter>> hinted;
   std::vector<Output> outputs;
   std::shared_ptr<const ScanRequest> request;
   ScanPlan plan;
@@ -154,7 +143,7 @@ SnapshotChoice ChoiceOf(const Arguments& arguments) {
 }
 
 db::unique_ptr<db::FunctionData> Bind(ClientContext& context, db::TableFunctionBindInput& input,
-                                      db::vector<LogicalType>& types, db::vector<std::string>& names) {
+                                      db::vector<LogicalType>& types, Names& names) {
   return Translating([&] {
     const DuckEngine engine(context);
     const Arguments arguments(input);
@@ -193,13 +182,18 @@ db::unique_ptr<db::BaseStatistics> Statistics(ClientContext& context, const db::
   });
 }
 
+PlanNotes DescribeRun(const db::GlobalTableFunctionState& state) {
+  return DescribePlan(state.Cast<SharedScan>().plan);
+}
+
 db::TableFunction MakeScanFunction() {
-  db::TableFunction function("lakedex_scan", {LogicalType::VARCHAR}, nullptr, Bind);
-  function.named_parameters = {{"snapshot", LogicalType::BIGINT},
-                               {"as_of", LogicalType::TIMESTAMP_TZ},
-                               {"ref", LogicalType::VARCHAR},
-                               {"format", LogicalType::VARCHAR},
-                               {"options", LogicalType::ANY}};
+  db::TableFunction function = MakeTableFunction("lakedex_scan", {LogicalType::VARCHAR},
+                                                 {{"snapshot", LogicalType::BIGINT},
+                                                  {"as_of", LogicalType::TIMESTAMP_TZ},
+                                                  {"ref", LogicalType::VARCHAR},
+                                                  {"format", LogicalType::VARCHAR},
+                                                  {"options", LogicalType::ANY}},
+                                                 Bind);
   function.projection_pushdown = function.filter_pushdown = function.filter_prune = true;
   function.get_virtual_columns = VirtualColumns;
   function.pushdown_complex_filter = PushDownConditions;
@@ -228,17 +222,14 @@ db::TableFunction MakeScanFunction() {
   function.to_string = [](db::TableFunctionToStringInput& input) {
     return input.bind_data->Cast<ScanBind>().description;
   };
-  function.dynamic_to_string = [](db::TableFunctionDynamicToStringInput& input) {
-    return DescribePlan(input.global_state->Cast<SharedScan>().plan);
-  };
+  DescribeRuns<DescribeRun>(function);
   // DuckDB runs subplans once if they serialize alike. It cannot copy a plan with this scan, and does without.
-  function.serialize = [](db::Serializer& serializer, db::optional_ptr<db::FunctionData> bind,
-                          const db::TableFunction&) {
+  function.serialize = [](db::Serializer& serializer, db::optional_ptr<db::FunctionData> bind, const BoundFunction&) {
     const std::optional<std::string> identity = bind->Cast<ScanBind>().Identity();
     if (!identity) throw db::NotImplementedException("this lakedex_scan cannot be serialized");
     serializer.WriteProperty(100, "identity", *identity);
   };
-  function.deserialize = [](db::Deserializer&, db::TableFunction&) -> db::unique_ptr<db::FunctionData> {
+  function.deserialize = [](db::Deserializer&, BoundFunction&) -> db::unique_ptr<db::FunctionData> {
     throw db::NotImplementedException("lakedex_scan cannot be deserialized");
   };
   function.verify_serialization = false;
@@ -247,17 +238,21 @@ db::TableFunction MakeScanFunction() {
 
 }  // namespace
 
-const db::TableFunction& ScanFunction() {
-  static const db::TableFunction kFunction = MakeScanFunction();
+void RegisterScan(db::ExtensionLoader& loader) {
+  loader.RegisterFunction(MakeScanFunction());
+}
+
+const BoundFunction& ScanFunction() {
+  static const BoundFunction kFunction(MakeScanFunction());
   return kFunction;
 }
 
-bool IsOwnScan(const db::TableFunction& function) {
+bool IsOwnScan(const BoundFunction& function) {
   return function.function == ScanFunction().function;
 }
 
-Description DescribePlan(const ScanPlan& plan) {
-  Description description;
+PlanNotes DescribePlan(const ScanPlan& plan) {
+  PlanNotes description;
   const std::vector<std::string> indexes = PlanFiles::IndexesOf(plan);
   if (!indexes.empty()) description["Index"] = Join(indexes, ", ");
   const bool awaits = !plan.awaiting.empty();

@@ -5,10 +5,11 @@
 namespace lakedex::duck {
 
 // lakedex_scan: one operator that reads an index, data files, or both.
-const db::TableFunction& ScanFunction();
-bool IsOwnScan(const db::TableFunction& function);
+void RegisterScan(db::ExtensionLoader& loader);
+const BoundFunction& ScanFunction();
+bool IsOwnScan(const BoundFunction& function);
 
 // What EXPLAIN shows of a plan.
-db::InsertionOrderPreservingMap<std::string> DescribePlan(const ScanPlan& plan);
+PlanNotes DescribePlan(const ScanPlan& plan);
 
 }  // namespace lakedex::duck

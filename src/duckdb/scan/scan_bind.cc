@@ -67,7 +67,7 @@ void Encode(const Condition& condition, std::string& out) {
 
 struct BoundColumns {
   db::vector<LogicalType> types;
-  db::vector<std::string> names;
+  Names names;
 
   size_t MemoryBytes() const { return types.size() * (sizeof(LogicalType) + sizeof(std::string)); }
 };
@@ -75,12 +75,12 @@ struct BoundColumns {
 }  // namespace
 
 db::unique_ptr<ScanBind> BindSnapshot(const Io& io, std::shared_ptr<const Snapshot> snapshot,
-                                      db::vector<LogicalType>& types, db::vector<std::string>& names) {
+                                      db::vector<LogicalType>& types, Names& names) {
   const auto columns = io.cache.GetOrLoad<BoundColumns>("columns " + snapshot->info().cache_key, [&] {
     BoundColumns made;
     for (const Field& column : snapshot->schema().columns) {
       made.types.push_back(TypeOf(column));
-      made.names.push_back(column.name);
+      made.names.emplace_back(column.name);
     }
     db::QueryResult::DeduplicateColumns(made.names);
     return made;
@@ -134,10 +134,7 @@ std::vector<Output> OutputsOf(const ScanBind& bind, const db::vector<db::ColumnI
 }
 
 std::vector<Output> OutputsOf(const db::LogicalGet& get) {
-  return OutputsOf(get.bind_data->Cast<ScanBind>(), get.GetColumnIds(), [&](idx_t i) -> const TableFilter* {
-    const auto found = get.table_filters.filters.find(get.GetColumnIds()[i].GetPrimaryIndex());
-    return found == get.table_filters.filters.end() ? nullptr : found->second.get();
-  });
+  return OutputsOf(get.bind_data->Cast<ScanBind>(), get.GetColumnIds(), [&](idx_t i) { return FilterOn(get, i); });
 }
 
 std::shared_ptr<ScanRequest> RequestOf(const ScanBind& bind, const std::vector<Output>& outputs, bool is_running) {

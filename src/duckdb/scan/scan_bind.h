@@ -43,12 +43,12 @@ struct ScanBind : db::TableFunctionData {
   // What that function would have told the optimizer, so that it orders the joins as it does without lakedex.
   std::optional<uint64_t> expected_rows;
   // Only for EXPLAIN.
-  db::InsertionOrderPreservingMap<std::string> description;
+  PlanNotes description;
 };
 
 // Gives the snapshot's columns to DuckDB.
 db::unique_ptr<ScanBind> BindSnapshot(const Io& io, std::shared_ptr<const Snapshot> snapshot,
-                                      db::vector<LogicalType>& types, db::vector<std::string>& names);
+                                      db::vector<LogicalType>& types, Names& names);
 
 db::virtual_column_map_t VirtualColumns(ClientContext& context, db::optional_ptr<db::FunctionData> bind);
 // The id of the first of ScanBind::derived.

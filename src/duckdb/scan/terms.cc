@@ -20,22 +20,17 @@ bool IsWidening(const LogicalType& from, const LogicalType& to) {
 
 // The cast of a nested value is none of these.
 const Expression* WithoutWidening(const Expression* expression) {
-  if (expression->GetExpressionClass() != db::ExpressionClass::BOUND_CAST) return expression;
-  const Expression* inner = expression->Cast<db::BoundCastExpression>().child.get();
-  return IsWidening(inner->return_type, expression->return_type) ? WithoutWidening(inner) : expression;
+  const Expression* inner = CastOperand(*expression);
+  return inner != nullptr && IsWidening(ResultType(*inner), ResultType(*expression)) ? WithoutWidening(inner)
+                                                                                     : expression;
 }
 
 }  // namespace
 
 std::optional<Field> TermReader::Read(const Expression& expression) const {
-  switch (expression.GetExpressionClass()) {
-    case db::ExpressionClass::BOUND_COLUMN_REF:
-      return resolve_(expression.Cast<db::BoundColumnRefExpression>());
-    case db::ExpressionClass::BOUND_FUNCTION:
-      return ReadCall(expression.Cast<db::BoundFunctionExpression>());
-    default:
-      return std::nullopt;
-  }
+  if (const auto column = AsColumn(expression)) return resolve_(*column);
+  const auto call = AsCall(expression);
+  return call ? ReadCall(*call) : std::nullopt;
 }
 
 std::optional<Field> TermReader::ReadScalar(const Expression& expression) const {
@@ -43,12 +38,12 @@ std::optional<Field> TermReader::ReadScalar(const Expression& expression) const 
   return field && field->is_scalar() ? std::move(field) : std::nullopt;
 }
 
-std::optional<Field> TermReader::ReadCall(const db::BoundFunctionExpression& call) const {
-  const std::string& name = call.function.name;
+std::optional<Field> TermReader::ReadCall(const FunctionCall& call) const {
+  const std::string_view name = call.name;
   const bool is_lower = name == "lower" || name == "lcase";
   const bool is_field = name == "struct_extract" || name == "struct_extract_at";
   if (!is_lower && !is_field && name != "map_extract_value") return std::nullopt;
-  const std::optional<Field> outer = Read(*call.children.front());
+  const std::optional<Field> outer = Read(*call.arguments.front());
   if (!outer) return std::nullopt;
   Term term = outer->term();
   if (term.lower || (!is_lower && !term.is_field())) return std::nullopt;
@@ -56,14 +51,11 @@ std::optional<Field> TermReader::ReadCall(const db::BoundFunctionExpression& cal
     term.lower = true;
   } else if (is_field) {
     if (outer->kind != TypeKind::kStruct) return std::nullopt;
-    term.path.push_back(outer->children.at(call.bind_info->Cast<db::StructExtractBindData>().index).id);
+    term.path.push_back(outer->children.at(call.data->Cast<db::StructExtractBindData>().index).id);
   } else {
-    const Expression& key = *call.children.back();
-    if (!HasEntries(*outer) || key.GetExpressionClass() != db::ExpressionClass::BOUND_CONSTANT ||
-        key.return_type != TypeOf(outer->children.front())) {
-      return std::nullopt;
-    }
-    term.entry = ScalarOf(key.Cast<db::BoundConstantExpression>().value);
+    const Value* key = AsConstant(*call.arguments.back());
+    if (!HasEntries(*outer) || key == nullptr || key->type() != TypeOf(outer->children.front())) return std::nullopt;
+    term.entry = ScalarOf(*key);
     if (term.entry.is_null()) return std::nullopt;
   }
   return schema_.Resolve(term);

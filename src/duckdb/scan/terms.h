@@ -12,7 +12,7 @@ namespace lakedex::duck {
 class TermReader {
  public:
   // Gives what a reference stands for, if that is a term.
-  using Resolve = std::function<std::optional<Field>(const db::BoundColumnRefExpression&)>;
+  using Resolve = std::function<std::optional<Field>(const ColumnReference&)>;
 
   // `schema` must outlive the reader.
   TermReader(const Schema& schema, Resolve resolve) : schema_(schema), resolve_(std::move(resolve)) {}
@@ -22,7 +22,7 @@ class TermReader {
   std::optional<Field> ReadScalar(const Expression& expression) const;
 
  private:
-  std::optional<Field> ReadCall(const db::BoundFunctionExpression& call) const;
+  std::optional<Field> ReadCall(const FunctionCall& call) const;
 
   const Schema& schema_;
   Resolve resolve_;

@@ -95,7 +95,7 @@ void HttpTransport::RenewThrough(const std::string& catalog_table) {
 }
 
 void HttpTransport::CheckInterrupt() {
-  if (context_.interrupted) Fail(ErrorKind::kInterrupted, "Interrupted.");
+  if (IsInterrupted(context_)) Fail(ErrorKind::kInterrupted, "Interrupted.");
 }
 
 }  // namespace lakedex::duck

@@ -25,7 +25,7 @@ std::string TextIn(const db::SecretMatch& match, const char* key) {
 
 std::string SettingText(ClientContext& context, const std::string& name) {
   Value value;
-  return context.TryGetCurrentSetting(name, value) && !value.IsNull() ? value.ToString() : "";
+  return context.TryGetCurrentSetting(Name(name), value) && !value.IsNull() ? value.ToString() : "";
 }
 
 std::string FirstSet(std::initializer_list<std::string> texts) {
@@ -114,7 +114,8 @@ std::optional<s3::Access> RefreshedAccess(ClientContext& context, const std::str
                               .on_conflict = db::OnCreateConflict::REPLACE_ON_CONFLICT,
                               .persist_type = db::SecretPersistType::TEMPORARY};
   const auto& values = db::StructValue::GetChildren(recipe);
-  for (idx_t i = 0; i < values.size(); ++i) input.options[db::StructType::GetChildName(recipe.type(), i)] = values[i];
+  for (idx_t i = 0; i < values.size(); ++i)
+    input.options[TextOf(db::StructType::GetChildName(recipe.type(), i))] = values[i];
   try {
     // Its transaction is rolled back, so that the user's secret stays as it is.
     db::Connection other(*context.db);
@@ -127,11 +128,12 @@ std::optional<s3::Access> RefreshedAccess(ClientContext& context, const std::str
 }
 
 void CopyNetworkSettings(ClientContext& from, ClientContext& to) {
-  for (const auto& [name, option] : db::DBConfig::GetConfig(from).GetExtensionSettings()) {
+  for (const auto& [setting, option] : db::DBConfig::GetConfig(from).GetExtensionSettings()) {
+    const std::string& name = TextOf(setting);
     const bool is_network = name.starts_with("s3_") || name.starts_with("http_") || name.starts_with("azure_") ||
                             name.find("cert") != std::string::npos;
     Value value;
-    if (is_network && from.TryGetCurrentSetting(name, value)) {
+    if (is_network && from.TryGetCurrentSetting(setting, value)) {
       db::ClientConfig::GetConfig(to).user_settings.SetUserSetting(option.setting_index.GetIndex(), std::move(value));
     }
   }

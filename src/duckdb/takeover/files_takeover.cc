@@ -26,16 +26,17 @@ bool HasZonedTimes(const std::vector<Field>& fields) {
 }
 
 Agreement Compare(const OfficialCall& call, const Snapshot& snapshot) {
-  db::TableFunction function = call.input.table_function;
+  BoundFunction function = call.input.table_function;
   db::vector<Value> inputs = call.input.inputs;
-  db::named_parameter_map_t options = call.input.named_parameters;
+  NamedArguments options = call.input.named_parameters;
   db::TableFunctionBindInput input(inputs, options, call.input.input_table_types, call.input.input_table_names,
                                    call.input.info, call.input.binder, function, call.input.ref);
   db::vector<LogicalType> types;
-  db::vector<std::string> names;
+  Names names;
   const auto bind = call.official_bind(call.context, input, types, names);
   const auto has_type = [](const Field& column, const LogicalType& type) { return TypeOf(column) == type; };
-  if (names != snapshot.schema().Names() || !std::ranges::equal(snapshot.schema().columns, types, has_type)) return {};
+  if (TextsOf(names) != snapshot.schema().Names() || !std::ranges::equal(snapshot.schema().columns, types, has_type))
+    return {};
 
   std::set<std::string> paths;
   for (const auto& file : bind->Cast<db::MultiFileBindData>().file_list->GetAllFiles()) paths.insert(file.path);
@@ -65,7 +66,7 @@ Replacement ForFileReader(const OfficialCall& call, FileFormat format) {
   ReaderOptions options;
   std::string spelling = Concat("agreement ", call.path);
   for (const auto& [given, value] : call.input.named_parameters) {
-    const std::string name = AsciiLower(given);
+    const std::string name = AsciiLower(TextOf(given));
     spelling += Concat(" ", name, "=", value.ToSQLString());
     // What these do shows in the columns.
     if (name == "union_by_name" || name == "hive_partitioning") continue;

@@ -54,7 +54,7 @@ std::optional<std::string> OnlyPath(const db::vector<Value>& values) {
 }
 
 db::unique_ptr<ScanBind> TryBind(const Reader& reader, ClientContext& context, const db::TableFunctionBindInput& input,
-                                 db::vector<LogicalType>& types, db::vector<std::string>& names) {
+                                 db::vector<LogicalType>& types, Names& names) {
   const std::optional<std::string> path = OnlyPath(input.inputs);
   if (!path) return nullptr;
   const auto statement = StatementState::Of(context);
@@ -77,13 +77,13 @@ db::unique_ptr<ScanBind> TryBind(const Reader& reader, ClientContext& context, c
 
 db::unique_ptr<db::FunctionData> BindInstead(const Reader& reader, ClientContext& context,
                                              db::TableFunctionBindInput& input, db::vector<LogicalType>& types,
-                                             db::vector<std::string>& names) {
+                                             Names& names) {
   db::unique_ptr<ScanBind> bind;
   try {
     // A scan of an attached catalog's table brings its own function info, and no binder.
     if (reader.replace == ForIcebergScan && input.table_function.function_info) {
       if (auto deferred = DeferCatalogScan(context, input)) return deferred;
-    } else if (input.binder && input.table_function.name == reader.name) {
+    } else if (input.binder && FunctionName(input.table_function) == reader.name) {
       bind = TryBind(reader, context, input, types, names);
     }
   } catch (const Error&) {
@@ -100,17 +100,15 @@ db::unique_ptr<db::FunctionData> BindInstead(const Reader& reader, ClientContext
 template <size_t kNumber>
 void WrapFrom(db::DatabaseInstance& instance) {
   const db::table_function_bind_t instead = [](ClientContext& context, db::TableFunctionBindInput& input,
-                                               db::vector<LogicalType>& types, db::vector<std::string>& names) {
+                                               db::vector<LogicalType>& types, Names& names) {
     return BindInstead(kReaders[kNumber], context, input, types, names);
   };
-  if (auto entry = db::ExtensionLoader(instance, "lakedex").TryGetTableFunction(kReaders[kNumber].name)) {
-    for (db::TableFunction& function : entry->template Cast<db::TableFunctionCatalogEntry>().functions.functions) {
-      if (function.bind == instead || function.arguments.size() != 1) continue;
-      // For one path and for a list, the bind is the same.
-      Database::Of(instance)->KeepOfficialBind(kReaders[kNumber].name, function.bind);
-      function.bind = instead;
-    }
-  }
+  ChangeTableFunction(instance, kReaders[kNumber].name, [&](db::TableFunction& function) {
+    if (function.bind == instead) return;
+    // For one path and for a list, the bind is the same.
+    Database::Of(instance)->KeepOfficialBind(kReaders[kNumber].name, function.bind);
+    function.bind = instead;
+  });
   if constexpr (kNumber + 1 < kReaders.size()) WrapFrom<kNumber + 1>(instance);
 }
 
@@ -134,7 +132,7 @@ bool OfficialCall::Concerns(const std::string& table_id) const {
 
 bool OfficialCall::HasOnlyOptions(std::initializer_list<std::string_view> names) const {
   return std::ranges::all_of(input.named_parameters, [&](const auto& option) {
-    return !option.second.IsNull() && std::ranges::find(names, AsciiLower(option.first)) != names.end();
+    return !option.second.IsNull() && std::ranges::find(names, AsciiLower(TextOf(option.first))) != names.end();
   });
 }
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import duckdb
 
+from lakedex._extension import extension_file
+
 OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
@@ -28,7 +30,7 @@ def connect(home, **config):
 
 
 def load_lakedex(con, home):
-    con.execute(f"LOAD {literal(_package_folder('lakedex') / 'lakedex.duckdb_extension')}")
+    con.execute(f"LOAD {literal(extension_file())}")
     if home is not None:
         con.execute(f"SET lakedex_home = {literal(home)}")
     return con

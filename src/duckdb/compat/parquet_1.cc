@@ -1,0 +1,76 @@
+#include "duckdb/compat/parquet.h"
+
+#if LAKEDEX_DUCKDB_MAJOR == 1
+
+namespace lakedex::duck {
+namespace {
+
+db::ParquetOptions FixedOptions() {
+  db::ParquetOptions options;
+  options.can_have_nan = true;
+  return options;
+}
+
+// DuckDB reads each page of a local file, and its header, by itself. For a row of a wide table one read is faster.
+void PrefetchSmallChunks(const duckdb_parquet::RowGroup& group, uint64_t wanted_bytes,
+                         db::ParquetReaderScanState& state) {
+  constexpr int64_t kSmallChunk = 16 << 10;
+  int64_t start = INT64_MAX;
+  int64_t end = 0;
+  for (const duckdb_parquet::ColumnChunk& chunk : group.columns) {
+    const duckdb_parquet::ColumnMetaData& column = chunk.meta_data;
+    const bool has_dictionary = column.__isset.dictionary_page_offset && column.dictionary_page_offset > 0;
+    const int64_t first = has_dictionary ? column.dictionary_page_offset : column.data_page_offset;
+    start = std::min(start, first);
+    end = std::max(end, first + column.total_compressed_size);
+  }
+  auto& transport = static_cast<db::ThriftFileTransport&>(*state.thrift_file_proto->getTransport());
+  if (start < 0 || end <= start || static_cast<uint64_t>(end) > transport.GetSize()) return;
+  const int64_t size = end - start;
+  if (size > kSmallChunk * std::ssize(group.columns) || static_cast<uint64_t>(size) > 2 * wanted_bytes) return;
+  transport.Prefetch(start, size);
+}
+
+}  // namespace
+
+ParquetFile::ParquetFile(ClientContext& context, const db::OpenFileInfo& file)
+    : reader_(db::make_shared_ptr<db::ParquetReader>(context, file, FixedOptions())) {}
+
+std::vector<db::unique_ptr<db::BaseStatistics>> ParquetFile::StatisticsOf(ClientContext& /*context*/,
+                                                                          idx_t column) const {
+  std::vector<db::unique_ptr<db::BaseStatistics>> statistics;
+  statistics.reserve(footer().row_groups.size());
+  for (const duckdb_parquet::RowGroup& group : footer().row_groups) {
+    statistics.push_back(SchemaOf(column).Stats(footer(), reader_->parquet_options, statistics.size(), group.columns));
+  }
+  return statistics;
+}
+
+struct RowGroupScan::State : db::ParquetReaderScanState {};
+
+RowGroupScan::RowGroupScan(ClientContext& context, const ParquetFile& file)
+    : context_(context), file_(file), state_(std::make_unique<State>()) {}
+
+RowGroupScan::~RowGroupScan() = default;
+
+bool RowGroupScan::Start(idx_t group, DataChunk& chunk, const FewRows& few) {
+  // DuckDB's column readers would carry rows that they have yet to skip into the next row group.
+  state_->root_reader.reset();
+  file_.reader_->InitializeScan(context_, *state_, {group});
+  const idx_t groups_before = state_->row_groups_scanned;
+  // The first call only prepares the row group.
+  file_.reader_->Scan(context_, *state_, chunk);
+  if (state_->row_groups_scanned == groups_before) return false;
+  if (few.positions != nullptr && !state_->prefetch_mode)
+    PrefetchSmallChunks(file_.footer().row_groups[group], few.bytes, *state_);
+  return true;
+}
+
+bool RowGroupScan::Next(DataChunk& chunk) {
+  file_.reader_->Scan(context_, *state_, chunk);
+  return !state_->finished;
+}
+
+}  // namespace lakedex::duck
+
+#endif
