@@ -106,6 +106,7 @@ Field FieldOf(const std::string& name, const LogicalType& type) {
                                             {Id::TIMESTAMP, Kind::kTimestamp},
                                             {Id::TIMESTAMP_TZ, Kind::kTimestampTz},
                                             {Id::TIMESTAMP_NS, Kind::kTimestampNs},
+                                            {kZonedNanos, Kind::kTimestampNs},
                                             {Id::VARCHAR, Kind::kString},
                                             {Id::UUID, Kind::kUuid},
                                             {Id::BLOB, Kind::kBinary},
@@ -143,7 +144,8 @@ Field FieldOf(const std::string& name, const LogicalType& type) {
   } else if (type.id() == Id::UBIGINT) {
     field.precision = kDigitsOfUint64;
     field.sql_type = type.ToString();
-  } else if (type.IsJSONType() || field.kind == Kind::kOther || (type.IsIntegral() && TypeOf(field) != type)) {
+  } else if (type.IsJSONType() || type.id() == kZonedNanos || field.kind == Kind::kOther ||
+             (type.IsIntegral() && TypeOf(field) != type)) {
     field.sql_type = type.ToString();
   }
   return field;

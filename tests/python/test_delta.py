@@ -235,3 +235,13 @@ def test_a_gap_in_the_log_is_no_partial_answer(lake, table):
     (table.log / f"{1:020}.json").unlink()
     with pytest.raises(duckdb.IOException, match=f"{1:020}.json"):
         fetch(lake.con, f"FROM {table.scan()}")
+
+
+def test_nanoseconds_in_a_file_are_truncated(lake, tmp_path):
+    table = Delta(tmp_path / "table")
+    table.append({"id": [1, 2], "at": pa.array([0, 0], pa.timestamp("us", "UTC"))})
+    (file,) = table.root.glob("*.parquet")
+    pq.write_table(pa.table({"id": [1, 2], "at": pa.array([1999, 2001], pa.timestamp("ns", "UTC"))}), file)
+    lake.create("i", table, ["id"], ["at"])
+    expected = fetch(lake.plain, "SELECT range AS micros FROM range(1, 3)")
+    lake.check_answer(f'SELECT epoch_us("at") AS micros FROM {table.scan()} WHERE id > 0', expected)

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import lakedex
@@ -270,3 +271,13 @@ def test_entries_that_were_read_as_a_narrower_type_are_not_used(lake, tmp_path):
     lake.create("i", table, ["id"], ["v"])
     table.write("c", {"id": [3], "v": [0.25]})
     assert fetch(lake.con, f"SELECT v FROM {table.scan()} WHERE id = 1").rows == [f"({2.0**24 + 1},)"]
+
+
+def test_zoned_nanoseconds_have_the_type_that_duckdb_gives_them(lake, tmp_path):
+    times = pa.array([1999, -1999, None, 10**18 + 1500], pa.timestamp("ns", "UTC"))
+    pq.write_table(pa.table({"id": range(4), "time": times}), tmp_path / "a.parquet")
+    lake.create("i", tmp_path / "a.parquet", ["time"], ["id"])
+    scan = f"read_parquet({literal(tmp_path / 'a.parquet')})"
+    for where in ("time > '1970-01-01 00:00:00+00'", "time IS NULL", "time = '1970-01-01 00:00:00.000001999+00'"):
+        query = f"SELECT id, typeof(time), time::VARCHAR FROM {scan} WHERE {where}"
+        lake.check_answer(query, fetch(lake.plain, query), reads=0)

@@ -8,6 +8,9 @@ namespace lakedex::duck {
 
 #if LAKEDEX_DUCKDB_MAJOR == 1
 
+// What DuckDB reads Parquet's instants in nanoseconds as, where that keeps them.
+constexpr LogicalTypeId kZonedNanos = LogicalTypeId::INVALID;
+
 template <typename T>
 T* MutableData(Vector& flat) {
   return FlatVector::GetData<T>(flat);
@@ -36,6 +39,8 @@ inline LogicalType WiderType(const LogicalType& left, const LogicalType& right) 
 }
 
 #else
+
+constexpr LogicalTypeId kZonedNanos = LogicalTypeId::TIMESTAMP_TZ_NS;
 
 template <typename T>
 T* MutableData(Vector& flat) {

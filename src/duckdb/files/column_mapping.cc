@@ -55,6 +55,21 @@ void ReinterpretBytes(Vector& input, idx_t count, Vector& result) {
   }
 }
 
+bool LosesNanos(LogicalTypeId from, LogicalTypeId to) {
+  using Id = LogicalTypeId;
+  if (from == Id::TIME_NS) return to == Id::TIME;
+  return (from == Id::TIMESTAMP_NS || from == kZonedNanos) && (to == Id::TIMESTAMP || to == Id::TIMESTAMP_TZ);
+}
+
+// One version of DuckDB truncates where another rounds, and both read the same index.
+void TruncateNanos(Vector& input, idx_t count, Vector& result) {
+  constexpr int64_t kInfinity = INT64_MAX;
+  const auto* nanos = FlatVector::GetData<int64_t>(input);
+  std::transform(nanos, nanos + count, MutableData<int64_t>(result),
+                 [](int64_t value) { return value == kInfinity || value == -kInfinity ? value : value / 1000; });
+  FlatVector::SetValidity(result, FlatVector::Validity(input));
+}
+
 }  // namespace
 
 ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns)
@@ -123,6 +138,8 @@ void ColumnMapping::Apply(Vector* input, idx_t count, Vector& result) const {
     ReinterpretBytes(*input, count, converted);
   } else if (type_.id() == LogicalTypeId::TIME && input->GetType().id() == LogicalTypeId::BIGINT) {
     converted.Reinterpret(*input);  // ORC has no time type
+  } else if (LosesNanos(input->GetType().id(), type_.id())) {
+    TruncateNanos(*input, count, converted);
   } else {
     // The default casts know no time zone, so a timestamp keeps its instant whatever the connection's settings.
     db::VectorOperations::DefaultCast(*input, converted, count);

@@ -21,8 +21,9 @@ struct Agreement {
 
 // The official reader parses and casts these in the connection's time zone.
 bool HasZonedTimes(const std::vector<Field>& fields) {
-  return std::ranges::any_of(
-      fields, [](const Field& field) { return field.kind == TypeKind::kTimestampTz || HasZonedTimes(field.children); });
+  return std::ranges::any_of(fields, [](const Field& field) {
+    return field.kind == TypeKind::kTimestampTz || TypeOf(field).id() == kZonedNanos || HasZonedTimes(field.children);
+  });
 }
 
 Agreement Compare(const OfficialCall& call, const Snapshot& snapshot) {
