@@ -141,6 +141,15 @@ def test_the_size_of_a_column_that_follows_from_the_key(dex, tmp_path):
     assert forecast.estimated_bytes == pytest.approx(dex.create_index("i", table.root, "k", "mail").bytes, rel=0.3)
 
 
+@pytest.mark.parametrize("keys", [["day", "item"], ["colour", "size"]])
+def test_the_size_for_a_table_that_repeats_a_long_pattern(dex, tmp_path, keys):
+    row = np.arange(600_000)
+    table = Files(tmp_path / "files")
+    table.append({"day": row // 20_000, "item": row % 4000, "colour": row % 7, "size": row // 7 % 11, "n": row})
+    forecast = dex.what_if(f"SELECT n FROM {table.scan()} WHERE {keys[0]} = 5", table.root, keys, "n")
+    assert forecast.estimated_bytes == pytest.approx(dex.create_index("i", table.root, keys, "n").bytes, rel=0.3)
+
+
 def test_a_nested_field(lake, dex, new_table):
     table = new_table({"who": struct_of(id="long", name="string", x="int")})
     table.append(*({"who": pa.table(events(n)).select(["id", "name", "x"]).to_struct_array()} for n in range(4)))

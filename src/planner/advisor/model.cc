@@ -62,7 +62,7 @@ void Model::SampleTable(const Io& io, TableModel& table, const std::multimap<std
     auto field = table.snapshot->schema().Resolve(term);
     if (field && field->is_scalar() && IsStorable(*field)) fields.push_back(std::move(*field));
   }
-  table.sample.emplace(io, *table.snapshot, fields);
+  table.sample.emplace(io, *table.snapshot, std::move(fields));
 }
 
 void Model::AddFilters(ScanModel& scan) const {

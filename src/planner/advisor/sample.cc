@@ -1,6 +1,7 @@
 #include "planner/advisor/sample.h"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -10,17 +11,23 @@
 namespace lakedex::advisor {
 namespace {
 
+constexpr uint64_t kStretches = 32;
 constexpr uint64_t kStretchRows = kBlockRows;
-constexpr uint64_t kSampleRows = 32 * kStretchRows;
-constexpr uint64_t kWholeTableRows = 4 * kSampleRows;
+constexpr uint64_t kLongStretches = 4;
+constexpr uint64_t kLongStretchRows = 64 * kStretchRows;
+constexpr uint64_t kWholeTableRows = 4 * kStretches * kStretchRows;
 constexpr uint64_t kMostFiles = 256;
 constexpr uint64_t kMostValues = 4'000'000;
 
+uint64_t AffordableRows(size_t columns) {
+  return std::max(4 * kStretchRows, kMostValues / std::max<size_t>(columns, 1));
+}
+
 // By the file's place.
-std::map<size_t, Bitmap> Positions(const std::vector<FileScan>& files, const FileTotals& table, size_t columns) {
-  const uint64_t affordable = std::max(4 * kStretchRows, kMostValues / std::max<size_t>(columns, 1));
-  const uint64_t length = std::clamp<uint64_t>(table.rows / table.files, 1, kStretchRows);
-  const uint64_t stretches = std::min(std::min(kSampleRows, affordable) / length, kMostFiles);
+std::map<size_t, Bitmap> Positions(const std::vector<FileScan>& files, const FileTotals& table, uint64_t affordable,
+                                   uint64_t rows, uint64_t stretch_rows) {
+  const uint64_t length = std::clamp<uint64_t>(table.rows / table.files, 1, stretch_rows);
+  const uint64_t stretches = std::min(std::min(rows, affordable) / length, kMostFiles);
   const bool takes_all = table.rows <= std::min(kWholeTableRows, affordable) && table.files <= kMostFiles;
   std::map<size_t, Bitmap> positions;
   uint64_t first = 0;
@@ -44,7 +51,19 @@ std::map<size_t, Bitmap> Positions(const std::vector<FileScan>& files, const Fil
 
 }  // namespace
 
-Sample::Sample(const Io& io, const Snapshot& snapshot, const std::vector<Field>& fields) {
+Sample::Sample(const Io& io, const Snapshot& snapshot, std::vector<Field> fields)
+    : Sample(io, snapshot, std::move(fields), kStretches, kStretchRows) {}
+
+const Sample& Sample::WithLongStretches() const {
+  const uint64_t length = std::min(kLongStretchRows, AffordableRows(fields_.size()) / kLongStretches);
+  if (rows_.size() >= table_.rows || std::min(length, table_.rows / table_.files) < 4 * kStretchRows) return *this;
+  if (!with_long_stretches_) with_long_stretches_.reset(new Sample(io_, snapshot_, fields_, kLongStretches, length));
+  return *with_long_stretches_;
+}
+
+Sample::Sample(const Io& io, const Snapshot& snapshot, std::vector<Field> fields, uint64_t stretches,
+               uint64_t stretch_rows)
+    : io_(io), snapshot_(snapshot), fields_(std::move(fields)) {
   struct Part {
     size_t file;
     Bitmap wanted;
@@ -59,29 +78,32 @@ Sample::Sample(const Io& io, const Snapshot& snapshot, const std::vector<Field>&
   }
   if (table_.rows == 0) return;
   std::vector<Part> parts;
-  for (auto& [file, wanted] : Positions(files, table_, fields.size())) parts.push_back({file, std::move(wanted)});
+  for (auto& [file, wanted] :
+       Positions(files, table_, AffordableRows(fields_.size()), stretches * stretch_rows, stretch_rows)) {
+    parts.push_back({file, std::move(wanted)});
+  }
   ParallelFor(ReadersFor(snapshot.info().root, io.host.threads()), parts.size(), [&](size_t i) {
     Part& part = parts[i];
-    part.columns.resize(fields.size());
+    part.columns.resize(fields_.size());
     const auto keep = [&](uint64_t position, std::span<const Scalar> row) {
       part.positions.push_back(position);
       for (size_t column = 0; column < row.size(); ++column) part.columns[column].push_back(row[column]);
     };
-    io.host.ReadRowsAt(*files[part.file].file, fields, AbsenceIn(snapshot.schema()), part.wanted, keep);
+    io.host.ReadRowsAt(*files[part.file].file, fields_, AbsenceIn(snapshot.schema()), part.wanted, keep);
   });
 
   uint32_t stretch = 0;
   for (const Part& part : parts) {
     for (size_t i = 0; i < part.positions.size(); ++i) {
-      if (i % kStretchRows == 0) ++stretch;
+      if (i % stretch_rows == 0) ++stretch;
       rows_.push_back({stretch, static_cast<int64_t>(part.file), static_cast<int64_t>(part.positions[i])});
     }
   }
-  for (size_t column = 0; column < fields.size() && !rows_.empty(); ++column) {
+  for (size_t column = 0; column < fields_.size() && !rows_.empty(); ++column) {
     io.host.CheckInterrupt();
     std::vector<Scalar> values;
     for (Part& part : parts) std::ranges::move(std::exchange(part.columns[column], {}), std::back_inserter(values));
-    AddColumn(fields[column], std::move(values));
+    AddColumn(fields_[column], std::move(values));
   }
 }
 
@@ -91,6 +113,7 @@ void Sample::AddColumn(const Field& field, std::vector<Scalar> values) {
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) { return values[a] < values[b]; });
   std::vector<uint32_t> stretches_by_value;
+  size_t far_repeats = 0;
   for (size_t i = 0; i < order.size(); ++i) {
     const uint32_t row = order[i];
     if (i == 0 || values[row] != column.values.back()) {
@@ -98,6 +121,7 @@ void Sample::AddColumn(const Field& field, std::vector<Scalar> values) {
       stretches_by_value.push_back(1);
     } else if (rows_[row].stretch != rows_[order[i - 1]].stretch) {
       ++stretches_by_value.back();
+      far_repeats += rows_[row].stretch > rows_[order[i - 1]].stretch + 1 ? 1 : 0;
     }
     column.ranks[row] = static_cast<uint32_t>(column.values.size() - 1);
   }
@@ -111,6 +135,14 @@ void Sample::AddColumn(const Field& field, std::vector<Scalar> values) {
   const double unseen = recurring > 0 ? std::min(if_all_new, once * once / (2 * twice)) : if_all_new;
   column.distinct = static_cast<double>(column.values.size()) + unseen;
   column.repeats = rows / std::accumulate(stretches_by_value.begin(), stretches_by_value.end(), 0.0);
+  constexpr size_t kTellingRepeats = 8;
+  if (column.distinct < static_cast<double>(table_.rows) / column.repeats / 2) {
+    column.possible = column.distinct;
+  } else if (far_repeats >= kTellingRepeats && twice > 0) {
+    column.possible = static_cast<double>(column.values.size()) + (once * once / (2 * twice));
+  } else {
+    column.possible = std::numeric_limits<double>::infinity();
+  }
 }
 
 const Sample::Column* Sample::Find(const Term& term) const {

@@ -17,6 +17,8 @@ class Sample {
     std::vector<uint32_t> ranks;
     // Estimated for the whole table.
     double distinct = 1;
+    // How many values a far longer table would have. Infinite if they do not recur.
+    double possible = 1;
     // How many rows of a stretch share a value.
     double repeats = 1;
   };
@@ -27,8 +29,12 @@ class Sample {
     int64_t position;
   };
 
-  // The fields are scalars.
-  Sample(const Io& io, const Snapshot& snapshot, const std::vector<Field>& fields);
+  // The fields are scalars. `io` and `snapshot` must outlive the sample.
+  Sample(const Io& io, const Snapshot& snapshot, std::vector<Field> fields);
+
+  // One of a few long stretches, which show patterns that the short ones cut off. It is read when it is first asked
+  // for. This one, if it has all rows or the files are short.
+  const Sample& WithLongStretches() const;
 
   const FileTotals& table() const { return table_; }
   // What a run takes to list the files.
@@ -42,8 +48,13 @@ class Sample {
   double ShareIn(const Term& term, const ValueSet& wanted) const;
 
  private:
+  Sample(const Io& io, const Snapshot& snapshot, std::vector<Field> fields, uint64_t stretches, uint64_t stretch_rows);
   void AddColumn(const Field& field, std::vector<Scalar> values);
 
+  const Io& io_;
+  const Snapshot& snapshot_;
+  std::vector<Field> fields_;
+  mutable std::unique_ptr<Sample> with_long_stretches_;
   FileTotals table_;
   uint64_t identity_bytes_ = 0;
   std::vector<Row> rows_;

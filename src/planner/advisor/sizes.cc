@@ -7,6 +7,7 @@
 #include "common/hash.h"
 #include "index/skipping/bloom.h"
 #include "index/skipping/sketch.h"
+#include "index/sorted/curve.h"
 #include "index/sorted/page.h"
 #include "planner/cost.h"
 
@@ -30,43 +31,69 @@ void AddValue(const Stripe& stripe, const Scalar& value, StripeData& data) {
   }
 }
 
-// Interleaved bits keep neighbours about as close as the index's own curve does.
-uint64_t PlaceOnCurve(const std::vector<const Sample::Column*>& keys, uint32_t row) {
-  const size_t bits = std::min<size_t>(16, 64 / keys.size());
-  uint64_t place = 0;
-  for (size_t bit = bits; bit-- > 0;) {
-    for (const Sample::Column* key : keys) {
-      place = (place << 1) | ((((uint64_t{key->ranks[row]} << bits) / key->values.size()) >> bit) & 1);
-    }
+// By row.
+std::vector<uint64_t> PlacesOnCurve(const std::vector<const Sample::Column*>& keys) {
+  const int bits = CurveBits(keys.size());
+  const size_t rows = keys.front()->ranks.size();
+  // As in a build, a value's rank is the share of the rows below it.
+  std::vector<std::vector<uint64_t>> below;
+  for (const Sample::Column* key : keys) {
+    auto& counts = below.emplace_back(key->values.size());
+    for (const uint32_t rank : key->ranks) ++counts[rank];
+    std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), uint64_t{0});
   }
-  return place;
+  std::vector<uint64_t> places(rows);
+  std::vector<uint32_t> ranks(keys.size());
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t key = 0; key < keys.size(); ++key) {
+      ranks[key] = static_cast<uint32_t>((below[key][keys[key]->ranks[row]] << bits) / rows);
+    }
+    places[row] = PlaceOnCurve(ranks, bits);
+  }
+  return places;
+}
+
+std::vector<uint64_t> BucketsOf(const Sample::Column& key) {
+  std::vector<uint64_t> buckets;
+  buckets.reserve(key.ranks.size());
+  for (const uint32_t rank : key.ranks) buckets.push_back(Murmur3(Concat(rank)) % Arrangement::kDefaultBuckets);
+  return buckets;
 }
 
 }  // namespace
 
 Sizes::Sizes(const Sample& sample, const Schema& schema, Design design)
-    : sample_(sample), schema_(schema), design_(std::move(design)) {}
+    : spread_(sample), sample_(&sample), schema_(schema), design_(std::move(design)) {}
 
 void Sizes::Sort() {
   std::vector<const Sample::Column*> keys;
   keys.reserve(design_.keys.size());
-  for (const Term& key : design_.keys) keys.push_back(sample_.Find(key));
-  all_.resize(sample_.rows().size());
+  for (const Term& key : design_.keys) keys.push_back(sample_->Find(key));
+  all_.resize(sample_->rows().size());
   std::iota(all_.begin(), all_.end(), 0);
-  for (auto key = keys.rbegin(); key != keys.rend() && design_.order != Order::kCurve; ++key) {
+  for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
     std::ranges::stable_sort(all_, {}, [&](uint32_t row) { return (*key)->ranks[row]; });
   }
   if (design_.order != Order::kSorted) {
-    std::vector<uint64_t> places(all_.size());
-    for (uint32_t row = 0; row < places.size(); ++row) {
-      places[row] = design_.order == Order::kCurve
-                        ? PlaceOnCurve(keys, row)
-                        : Murmur3(Concat(keys.front()->ranks[row])) % Arrangement::kDefaultBuckets;
-    }
+    const std::vector<uint64_t> places =
+        design_.order == Order::kCurve ? PlacesOnCurve(keys) : BucketsOf(*keys.front());
     std::ranges::stable_sort(all_, {}, [&](uint32_t row) { return places[row]; });
   }
+}
+
+// Where the index keeps the table's neighbours together, the ends of short stretches would decide how it packs.
+void Sizes::Arrange() {
+  constexpr double kMostlyNeighbours = 0.8;
+  if (!all_.empty()) return;
+  Sort();
+  double neighbours = 0;
+  for (size_t i = 1; i < all_.size(); ++i) {
+    neighbours += spread_.rows()[all_[i]].stretch == spread_.rows()[all_[i - 1]].stretch ? 1 : 0;
+  }
+  if (neighbours > kMostlyNeighbours * static_cast<double>(all_.size())) sample_ = &spread_.WithLongStretches();
+  if (sample_ != &spread_) Sort();
   std::ranges::copy_if(all_, std::back_inserter(quarter_),
-                       [&](uint32_t row) { return sample_.rows()[row].stretch % 4 == 1; });
+                       [&](uint32_t row) { return sample_->rows()[row].stretch % 4 == 1; });
 }
 
 // Per row.
@@ -91,8 +118,7 @@ double Sizes::OfRows(const Stripe& stripe, const Fill& fill, const std::vector<u
 // carried on to the table's size.
 double Sizes::OfStripe(const Stripe& stripe, const Fill& fill) {
   constexpr double kLeastShare = 0.2;
-  if (all_.empty()) Sort();
-  const auto rows = static_cast<double>(sample_.table().rows);
+  const auto rows = static_cast<double>(sample_->table().rows);
   const auto sampled = static_cast<double>(all_.size());
   const double now = OfRows(stripe, fill, all_);
   if (rows <= sampled || quarter_.size() < kBlockRows || quarter_.size() == all_.size()) return now * rows;
@@ -104,9 +130,10 @@ double Sizes::OfStripe(const Stripe& stripe, const Fill& fill) {
 // far fewer times, and so hides how well such a column packs.
 std::vector<uint32_t> Sizes::RowsIfDependent(const Sample::Column& column) const {
   constexpr size_t kFewestPairs = 100;
-  const Sample::Column& key = *sample_.Find(design_.keys.front());
-  const auto repeats = static_cast<size_t>(std::lround(static_cast<double>(sample_.table().rows) / key.distinct));
-  if (design_.order == Order::kCurve || repeats < 2 || all_.size() >= sample_.table().rows) return {};
+  const Sample::Column& key = *sample_->Find(design_.keys.front());
+  const auto repeats = static_cast<size_t>(
+      std::lround(static_cast<double>(sample_->table().rows) / spread_.Find(design_.keys.front())->distinct));
+  if (design_.order == Order::kCurve || repeats < 2 || all_.size() >= sample_->table().rows) return {};
   std::vector<uint32_t> rows;
   size_t pairs = 0;
   for (size_t i = 1; i < all_.size(); ++i) {
@@ -121,14 +148,14 @@ std::vector<uint32_t> Sizes::RowsIfDependent(const Sample::Column& column) const
 }
 
 double Sizes::OfSketches() const {
-  const auto files = static_cast<double>(sample_.table().files);
-  const auto rows = static_cast<double>(sample_.table().rows);
+  const auto files = static_cast<double>(sample_->table().files);
+  const auto rows = static_cast<double>(sample_->table().rows);
   double per_file = 0;
   for (size_t key = 0; key < design_.keys.size(); ++key) {
-    const Sample::Column& column = *sample_.Find(design_.keys[key]);
+    const Sample::Column& column = *sample_->Find(design_.keys[key]);
     const double draws = std::max(1.0, rows / files / column.repeats);
-    const bool recurs = column.distinct < rows / column.repeats / 2;
-    const double distinct = recurs ? column.distinct * -std::expm1(-draws / column.distinct) : draws;
+    const double distinct =
+        std::isinf(column.possible) ? draws : column.possible * -std::expm1(-draws / column.possible);
     const bool is_listed = (design_.sketches[key] & kValueList) != 0 && distinct <= SketchBuilder::kLongestList;
     per_file += cost::WidthOf(column.field) * (is_listed ? distinct / 2 : 1);
     if ((design_.sketches[key] & kBloom) == 0) continue;
@@ -139,14 +166,15 @@ double Sizes::OfSketches() const {
 
 double Sizes::OfKeys() {
   if (of_keys_) return *of_keys_;
-  double bytes = kBytesPerIndex + static_cast<double>(sample_.identity_bytes());
-  if (sample_.rows().empty()) return bytes;
+  double bytes = kBytesPerIndex + static_cast<double>(sample_->identity_bytes());
+  if (sample_->rows().empty()) return bytes;
   if (design_.is_skipping()) return bytes + OfSketches();
+  Arrange();
   for (const Term& key : design_.keys) bytes += OfColumn(key);
   for (const auto pointer : {&Sample::Row::file, &Sample::Row::position}) {
     bytes += OfStripe({}, [&](uint32_t row, StripeData& data) {
       data.definitions.push_back(0);
-      data.integers.push_back(sample_.rows()[row].*pointer);
+      data.integers.push_back(sample_->rows()[row].*pointer);
     });
   }
   return *(of_keys_ = bytes);
@@ -156,16 +184,17 @@ double Sizes::OfColumn(const Term& term) {
   constexpr double kUsualCompression = 0.5;
   const auto [known, is_new] = of_columns_.try_emplace(term);
   if (!is_new) return known->second;
-  const Sample::Column* column = sample_.Find(term);
-  if (column == nullptr) {
+  if (spread_.Find(term) == nullptr) {
     const double width = cost::WidthOf(schema_.Resolve(term).value());
-    return known->second = width * kUsualCompression * static_cast<double>(sample_.table().rows);
+    return known->second = width * kUsualCompression * static_cast<double>(sample_->table().rows);
   }
+  Arrange();
+  const Sample::Column* column = sample_->Find(term);
   const Stripe stripe = Layout({column->field}, 1).stripes().front();
   const Fill fill = [&](uint32_t row, StripeData& data) { AddValue(stripe, column->values[column->ranks[row]], data); };
   known->second = OfStripe(stripe, fill);
   if (const std::vector<uint32_t> rows = RowsIfDependent(*column); !rows.empty()) {
-    known->second = std::min(known->second, OfRows(stripe, fill, rows) * static_cast<double>(sample_.table().rows));
+    known->second = std::min(known->second, OfRows(stripe, fill, rows) * static_cast<double>(sample_->table().rows));
   }
   return known->second;
 }

@@ -19,13 +19,17 @@ class Sizes {
  private:
   using Fill = std::function<void(uint32_t row, StripeData& data)>;
 
+  // Picks the sample, and fills `all_` and `quarter_`, unless that is done.
+  void Arrange();
   void Sort();
   double OfStripe(const Stripe& stripe, const Fill& fill);
   double OfRows(const Stripe& stripe, const Fill& fill, const std::vector<uint32_t>& order) const;
   std::vector<uint32_t> RowsIfDependent(const Sample::Column& column) const;
   double OfSketches() const;
 
-  const Sample& sample_;
+  const Sample& spread_;
+  // That one, or the one with long stretches.
+  const Sample* sample_;
   const Schema& schema_;
   Design design_;
   // The sample's rows in the index's order: all, and those of every fourth stretch.
