@@ -50,6 +50,8 @@ Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan, bool awaits_
     estimated_rows_ += blocks.wanted_rows;
     may_fetch_ = may_fetch_ || run_scan.may_fetch;
     if (!run_scan.may_fetch) continue;
+    if (run.layout().order() == Order::kCurve)
+      index_cost_ += static_cast<double>(blocks.rows) * cost::kPerComparedEntry;
     const uint64_t files = std::min<uint64_t>(blocks.wanted_rows + (awaits_keys ? 1 : 0), run_scan.coverage->owned);
     fetched.Add(FileTotals{files, run.ref().rows / run.header().file_count * files});
   }

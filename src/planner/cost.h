@@ -15,6 +15,8 @@ constexpr double kWholeShare = 0.75;
 // For a row that comes to a large hash table apart from those with its key.
 constexpr double kPerScatteredGrouping = 0.04;
 constexpr double kPerScatteredProbe = 0.003;
+// Along a curve nothing can be searched, so before a fetch the keys of every entry in a block are compared.
+constexpr double kPerComparedEntry = 0.05;
 
 // The bytes of a row's values, as far as their types tell.
 double WidthOf(const Field& column);
