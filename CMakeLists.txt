@@ -49,6 +49,9 @@ compile_by_folder(lakedex_core)
 target_include_directories(lakedex_core PUBLIC src)
 target_link_libraries(lakedex_core PUBLIC lakedex_third_party Threads::Threads PRIVATE lakedex_warnings)
 
+# The wheel asks for the component `python`. An installation that names none gets the C package.
+install(CODE "set(CMAKE_INSTALL_COMPONENT native)")
+
 include(cmake/extension.cmake)
 foreach(license IN LISTS LAKEDEX_BUNDLED_LICENSES)
   string(REGEX MATCH "^([^=]+)=(.*)$" _ "${license}")

@@ -4,24 +4,32 @@ PYTHON ?= python3
 VENV := .venv
 BUILD := build/cmake
 SEAWEED := build/seaweedfs/bin/weed
+DOTNET := build/dotnet-sdk/lib/dotnet/dotnet
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cmake python spark/pom.xml spark/src/main src tools -type f -not -name '*.pyc')
 WERROR ?= OFF
+PIP_BUILD := --quiet --disable-pip-version-check --no-build-isolation --no-deps . \
+  -Cbuild-dir=$(BUILD) -Ccmake.define.LAKEDEX_TESTS=ON -Ccmake.define.LAKEDEX_WERROR=$(WERROR)
 PYTEST := $(VENV)/bin/python -m pytest -q -rs
-PYTEST_DUCKDB := $(PYTEST) -n auto --dist loadfile --ignore tests/python/spark
+PYTEST_DUCKDB := $(PYTEST) -n auto --dist loadfile --ignore tests/python/spark --ignore tests/python/native
 MAVEN := mvn --batch-mode --quiet
 # Without Maven the Spark tests are skipped.
 SPARK := $(if $(shell command -v mvn),$(VENV)/.spark build/spark-runtimes/4.1/.done)
 OLDER_SPARK := $(if $(SPARK),build/pyspark-3.5/.done build/spark-runtimes/3.5/.done)
+# Without npm, which has DuckDB's library for x86-64, the C, C# and shell tests are skipped.
+NATIVE := $(if $(and $(shell command -v npm),$(filter x86_64,$(shell uname -m))),native)
+SHELLS := $(if $(NATIVE),build/duckdb-cli-1.5.5/.done build/duckdb-cli-2.0.1/.done)
 
 .PHONY: demo test test-duckdb test-duckdb-2 test-spark test-spark-4.1 test-spark-3.5 test-quick unit bench install lint format clean
+.PHONY: native dist test-native
 .DEFAULT_GOAL := install
 
 demo: install
 	$(VENV)/bin/lakedex demo
 
-test: test-duckdb test-duckdb-2 test-spark
+test: test-duckdb test-duckdb-2 test-native test-spark
 
 test-duckdb: unit $(SEAWEED)
 	$(PYTEST_DUCKDB)
@@ -29,6 +37,9 @@ test-duckdb: unit $(SEAWEED)
 # The same tests, but for those that need DuckDB's own extensions.
 test-duckdb-2: install $(VENV)/.test build/duckdb-2/.done
 	PYTHONPATH=$(abspath build/duckdb-2) $(PYTEST_DUCKDB) --ignore tests/python/s3 -m 'not official' -k 'not kill_at_a_random'
+
+test-native: install $(VENV)/.test $(NATIVE) $(SHELLS) $(DOTNET)
+	$(PYTEST) -n 2 --dist loadfile tests/python/native
 
 test-spark: install $(VENV)/.test $(SEAWEED) $(SPARK) $(OLDER_SPARK)
 	$(MAKE) --jobs 2 --keep-going --output-sync --no-print-directory test-spark-4.1 test-spark-3.5
@@ -52,23 +63,41 @@ unit: install $(VENV)/.test
 bench: install $(VENV)/.test $(SEAWEED) $(SPARK)
 	$(VENV)/bin/python -m bench $(BENCH)
 
-lint: install $(VENV)/.test $(VENV)/.spark $(VENV)/.lint
+# The C package, installed in build/native. It is asked for only here, so that the Python package needs no npm.
+native: install
+	cmake --log-level WARNING -S . -B $(BUILD) -DLAKEDEX_NATIVE=ON || { cmake -S . -B $(BUILD) -DLAKEDEX_NATIVE=OFF; false; }
+	cmake --build $(BUILD) --target lakedex_native
+	cmake --install $(BUILD) --prefix build/native > /dev/null
+
+# It needs npm, micromamba, a JDK and Maven.
+dist: native $(DOTNET)
+	rm -rf dist
+	$(VENV)/bin/python -m pip wheel --wheel-dir dist $(PIP_BUILD)
+	$(VENV)/bin/python -c 'from scikit_build_core.build import build_sdist; build_sdist("dist")'
+	cp $(BUILD)/spark/lakedex-spark-*.jar dist
+	tar --create --gzip --file dist/lakedex-$(VERSION)-linux-x86_64.tar.gz --owner 0 --group 0 \
+	  --transform 's,^native,lakedex-$(VERSION),' --directory build native
+	tools/dotnet pack dotnet/Lakedex --output dist
+
+lint: install $(VENV)/.test $(VENV)/.spark $(VENV)/.lint $(NATIVE) $(DOTNET)
 	tools/lint
 
-format: $(VENV)/.lint
-	clang-format -i $$(find src tests/unit -name '*.cc' -o -name '*.h')
+format: $(VENV)/.lint $(DOTNET)
+	clang-format -i $$(find src include examples tests -name '*.cc' -o -name '*.[ch]')
 	ruff format .
 	$(if $(SPARK),$(MAVEN) --file spark/pom.xml spotless:apply)
+	if [ -e $(DOTNET) ]; then \
+	  tools/dotnet format dotnet/Lakedex.slnx && tools/dotnet format whitespace examples/dotnet --folder; \
+	fi
 
 clean:
-	rm -rf build $(VENV)
+	rm -rf build dist $(VENV)
 
 install: $(VENV)/.installed
 
 $(VENV)/.installed: $(VENV)/.build $(SOURCES)
 	@echo "Building lakedex. The first time takes some minutes."
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-build-isolation --no-deps . \
-	  -Cbuild-dir=$(BUILD) -Ccmake.define.LAKEDEX_TESTS=ON -Ccmake.define.LAKEDEX_WERROR=$(WERROR)
+	$(VENV)/bin/python -m pip install $(PIP_BUILD)
 	touch $@
 
 # Without micromamba the S3 tests are skipped, unless `weed` is on the PATH.
@@ -76,6 +105,17 @@ $(SEAWEED):
 	if command -v micromamba > /dev/null; then \
 	  micromamba create --quiet --yes --prefix $(abspath build/seaweedfs) --channel conda-forge seaweedfs=4.18; \
 	fi
+
+# Without micromamba the C# tests are skipped.
+$(DOTNET):
+	if command -v micromamba > /dev/null; then \
+	  micromamba create --quiet --yes --prefix $(abspath build/dotnet-sdk) --channel conda-forge dotnet-sdk=10.0.401; \
+	fi
+
+build/duckdb-cli-%/.done: | $(VENV)/bin/python
+	rm -rf $(@D)
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --target $(@D) duckdb-cli==$*
+	touch $@
 
 build/spark-runtimes/%/.done: testbed/spark-runtimes/pom.xml
 	rm -rf $(@D)

@@ -1,0 +1,12 @@
+namespace Lakedex;
+
+/// <summary>1970-01-01, from which DuckDB and Arrow count.</summary>
+internal static class Epoch
+{
+    public static readonly int Day = DateOnly.FromDateTime(DateTime.UnixEpoch).DayNumber;
+
+    public static long MicrosecondsTo(DateTime time) =>
+        (time.Ticks / TimeSpan.TicksPerMicrosecond) - (DateTime.UnixEpoch.Ticks / TimeSpan.TicksPerMicrosecond);
+
+    public static DateTime After(long ticks) => new(checked(DateTime.UnixEpoch.Ticks + ticks));
+}

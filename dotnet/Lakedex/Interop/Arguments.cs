@@ -1,0 +1,90 @@
+using System.Collections;
+using System.Globalization;
+using System.Numerics;
+using System.Runtime.CompilerServices;
+using System.Text;
+
+namespace Lakedex.Interop;
+
+/// <summary>.NET values in the form that the C functions take.</summary>
+internal static class Arguments
+{
+    private static readonly UTF8Encoding StrictUtf8 = new(false, throwOnInvalidBytes: true);
+
+    public static T Required<T>(T? value, [CallerArgumentExpression(nameof(value))] string? name = null)
+        where T : class => value ?? throw new ArgumentNullException(name);
+
+    /// <summary>Refuses a text that would reach C cut short or altered.</summary>
+    public static string Text(string? text, [CallerArgumentExpression(nameof(text))] string? name = null)
+    {
+        StrictUtf8.GetByteCount(Required(text, name));
+        return text!.Contains('\0') ? throw new ArgumentException("It must not hold the character NUL.", name) : text;
+    }
+
+    public static string? Word(Enum? choice) => choice?.ToString().ToLowerInvariant();
+
+    public static IEnumerable<(string?, object?)> Unnamed(IEnumerable values) =>
+        values.Cast<object?>().Select(value => ((string?)null, value));
+
+    public static IEnumerable<(string?, object?)> Named<T>(IEnumerable<KeyValuePair<string, T>> values) =>
+        values.Select(pair => ((string?)pair.Key, (object?)pair.Value));
+
+    public static ValuesHandle ValuesOf(IEnumerable<(string? Name, object? Value)> members)
+    {
+        Errors.Check(Native.lakedex_values_new(out ValuesHandle values));
+        try
+        {
+            foreach ((string? name, object? value) in members)
+            {
+                Errors.Check(Add(values, name is null ? null : Text(name), value));
+            }
+            return values;
+        }
+        catch
+        {
+            values.Dispose();
+            throw;
+        }
+    }
+
+    private static Code Add(ValuesHandle values, string? name, object? value) => value switch
+    {
+        null or DBNull => Native.lakedex_add_null(values, name),
+        bool flag => Native.lakedex_add_bool(values, name, flag),
+        sbyte or byte or short or ushort or int or uint or long =>
+            Native.lakedex_add_int64(values, name, Convert.ToInt64(value, CultureInfo.InvariantCulture)),
+        ulong number => Native.lakedex_add_uint64(values, name, number),
+        float number => Native.lakedex_add_float(values, name, number),
+        double number => Native.lakedex_add_double(values, name, number),
+        decimal or BigInteger or Int128 or UInt128 =>
+            Native.lakedex_add_decimal(values, name, Convert.ToString(value, CultureInfo.InvariantCulture)!),
+        string or char or Enum => AddText(values, name, StrictUtf8.GetBytes(value.ToString()!)),
+        byte[] bytes => Native.lakedex_add_blob(values, name, bytes, (nuint)bytes.Length),
+        Guid id => Native.lakedex_add_uuid(values, name, id.ToByteArray(bigEndian: true)),
+        DateOnly date => Native.lakedex_add_date(values, name, date.DayNumber - Epoch.Day),
+        TimeOnly time => Native.lakedex_add_time(values, name, time.Ticks / TimeSpan.TicksPerMicrosecond),
+        DateTime { Kind: DateTimeKind.Unspecified } time =>
+            Native.lakedex_add_timestamp(values, name, Epoch.MicrosecondsTo(time)),
+        DateTime time => Add(values, name, new DateTimeOffset(time)),
+        DateTimeOffset time => Native.lakedex_add_timestamp_tz(values, name, Epoch.MicrosecondsTo(time.UtcDateTime)),
+        TimeSpan span => Native.lakedex_add_interval(values, name, 0, 0, span.Ticks / TimeSpan.TicksPerMicrosecond),
+        Interval span => Native.lakedex_add_interval(values, name, span.Months, span.Days, span.Microseconds),
+        IEnumerable<KeyValuePair<string, object>> fields =>
+            AddNested(Native.lakedex_add_struct, values, name, Named(fields)),
+        IDictionary fields => AddNested(
+            Native.lakedex_add_struct, values, name, fields.Keys.Cast<object>().Select(key => (key as string, fields[key]))),
+        IEnumerable items => AddNested(Native.lakedex_add_list, values, name, Unnamed(items)),
+        _ => throw new ArgumentException($"A {value.GetType()} has no type in SQL. Pass it as a string.", nameof(value)),
+    };
+
+    private static Code AddText(ValuesHandle values, string? name, byte[] text) =>
+        Native.lakedex_add_sized_text(values, name, text, (nuint)text.Length);
+
+    private static Code AddNested(
+        Func<ValuesHandle, string?, ValuesHandle, Code> add, ValuesHandle values, string? name,
+        IEnumerable<(string?, object?)> members)
+    {
+        using ValuesHandle nested = ValuesOf(members);
+        return add(values, name, nested);
+    }
+}
