@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import logging
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import InitVar, dataclass
 from typing import TYPE_CHECKING, Any
 
 from lakedex._records import Change, Listing, Record
+from lakedex._text import human_bytes
 
 if TYPE_CHECKING:
     from lakedex._client import Lakedex
@@ -42,6 +44,11 @@ class Recommendation(Record):
         dex: Lakedex = self.__dict__["_dex"]
         return dex.create_index(**self.definition)
 
+    def _present_sizes(self) -> dict[str, int]:
+        """Of the active indexes of its table, by name."""
+        dex: Lakedex = self.__dict__["_dex"]
+        return {index.name: index.bytes for index in dex.indexes(self.definition["source"]) if index.state == "ACTIVE"}
+
 
 @dataclass(frozen=True)
 class SkippedQuery(Record):
@@ -55,9 +62,39 @@ class SkippedQuery(Record):
 class Advice(Listing[Recommendation]):
     """Recommendations, the most useful first."""
 
-    def __init__(self, recommendations: Iterable[Recommendation], skipped: list[SkippedQuery]) -> None:
+    def __init__(
+        self, recommendations: Iterable[Recommendation], skipped: list[SkippedQuery], budget: int | None = None
+    ) -> None:
         super().__init__(Recommendation, recommendations)
         self.skipped = skipped
+        self._budget = budget
+
+    def create(self) -> Listing[Change]:
+        """Builds the indexes of `within_budget`."""
+        return Listing(Change, (one.create() for one in self.within_budget()))
+
+    def within_budget(self) -> Iterator[Recommendation]:
+        """The recommendations, for a loop that creates each. It ends, with a warning, at one that no longer fits.
+
+        That is when its estimate and the real sizes of the indexes on the advice's tables exceed a given budget.
+        """
+        if self._budget is None:
+            yield from self
+            return
+        sizes: dict[str, int] = {}
+        for one in {one.definition["source"]: one for one in self}.values():
+            sizes |= one._present_sizes()
+        for place, one in enumerate(self):
+            if (used := sum(sizes.values())) + one.estimated_bytes > self._budget:
+                logging.getLogger("lakedex").warning(
+                    "Stopped at the budget of %s: the indexes take %s, and the next needs about %s. Not created: %s. "
+                    "Ask for advice again, for what fits the rest or with a larger budget.",
+                    *map(human_bytes, (self._budget, used, one.estimated_bytes)),
+                    ", ".join(left.name for left in self[place:]),
+                )
+                return
+            yield one
+            sizes |= one._present_sizes()
 
 
 def recommendation_of(row: dict[str, Any], options: dict[str, object] | None, dex: Lakedex) -> Recommendation:

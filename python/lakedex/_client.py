@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, cast, overload
 
 from lakedex._advice import Advice, SkippedQuery, recommendation_of
 from lakedex._arguments import (
@@ -43,25 +43,45 @@ from lakedex._sources import Source, source_text
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
     from pyspark.sql import SparkSession
+    from typing_extensions import Unpack
 
-_WHAT_IF_OPTIONS = {"name", "kind", "layout", "buckets", "false_positive_rate", "format", "partitions"}
+    from lakedex._spark import SparkLakedex
+
+L = TypeVar("L", bound="Lakedex")
 
 
-class Lakedex:
+class _WhatIfOptions(TypedDict, total=False):
+    name: str | None
+    kind: str | None
+    layout: str | None
+    buckets: int | None
+    false_positive_rate: float | None
+    format: str | None
+    partitions: str | None
+
+
+class _Connected:
+    # In a class of its own, since mypy takes a call's type from __new__ only if no __init__ stands beside it.
+    def __init__(self, con: DuckDBPyConnection | SparkSession) -> None:
+        self._con = load(cast("DuckDBPyConnection", con))
+
+
+class Lakedex(_Connected):
     """Creates, inspects and maintains the indexes in the home of a DuckDB connection or a Spark session.
 
     Calls run on that connection and raise `lakedex.Error`. Ctrl-C stops one and keeps what it had committed.
     """
 
+    @overload
+    def __new__(cls: type[L], con: DuckDBPyConnection) -> L: ...
+    @overload
+    def __new__(cls, con: SparkSession) -> SparkLakedex: ...
     def __new__(cls, con: DuckDBPyConnection | SparkSession) -> Lakedex:
         if cls is Lakedex and any(kind.__name__ == "SparkSession" for kind in type(con).__mro__):
             from lakedex._spark import SparkLakedex
 
             return super().__new__(SparkLakedex)
         return super().__new__(cls)
-
-    def __init__(self, con: DuckDBPyConnection | SparkSession) -> None:
-        self._con = load(cast("DuckDBPyConnection", con))
 
     def enable(self) -> None:
         """Lets this connection's queries use indexes, as they do at first."""
@@ -218,10 +238,10 @@ class Lakedex:
         *,
         sketches: Mapping[str, Columns] | None = None,
         options: Mapping[str, object] | None = None,
-        **create_options: object,
+        **create_options: Unpack[_WhatIfOptions],
     ) -> Forecast:
         """`explain`, as if the table had an index with these arguments of `create_index`. It reads only a sample."""
-        for option in create_options.keys() - _WHAT_IF_OPTIONS:
+        for option in create_options.keys() - _WhatIfOptions.__optional_keys__:
             raise UsageError(f"what_if takes the arguments of create_index that define an index, and not {option!r}.")
         return self._one(
             Forecast,
@@ -268,7 +288,7 @@ class Lakedex:
             return dict(self._fetch(f"SELECT {literal}", [])[0][0]) if literal else None
 
         return Advice(
-            (recommendation_of(row, options_of(row["options"]), self) for row in rows if row["name"]), skipped
+            (recommendation_of(row, options_of(row["options"]), self) for row in rows if row["name"]), skipped, limit
         )
 
     def record_usage(self, on: bool = True) -> None:

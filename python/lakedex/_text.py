@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 
 _BYTE_FIELDS = ("bytes", "appended_bytes", "removed_bytes", "average_bytes", "estimated_bytes", "bytes_saved")
+_NO_WIDTH = ("Mn", "Me", "Cf")  # marks on another character, and joiners
 
 
 def human_bytes(count: float) -> str:
@@ -97,5 +98,6 @@ def one_line(text: str) -> str:
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    visible = (char for char in text if not unicodedata.combining(char))
+    # Composed first, since a Korean syllable takes two cells however many letters spell it.
+    visible = (char for char in unicodedata.normalize("NFC", text) if unicodedata.category(char) not in _NO_WIDTH)
     return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in visible)

@@ -1,9 +1,11 @@
 """The `lakedex` command, run as a user runs it."""
 
+import csv
 import json
 import os
 import pty
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -14,8 +16,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
+from lakedex._text import aligned_table
+from lakedex.cli.parser import parse
 from support import files_under, flip_bit, hidden, load_official, people, plain_connection
 
 pytestmark = pytest.mark.slow
@@ -43,6 +48,7 @@ class Cli:
         """`without` names modules that the command cannot import."""
         program = [sys.executable, "-c", WITHOUT_MODULES, without] if without else [LAKEDEX]
         command = [*program, *map(str, arguments), "--home", str(self.home)]
+        options = {"input": ""} | options
         done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
         assert "Traceback" not in done.stderr
         assert done.returncode == status, done.stdout + done.stderr
@@ -50,6 +56,18 @@ class Cli:
 
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def on_terminal(self, *arguments, **variables):
+        """The exit status, and what the screen gets."""
+        screen, terminal = pty.openpty()
+        command = [LAKEDEX, *map(str, arguments), "--home", str(self.home)]
+        environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | variables
+        self.started.append(
+            subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, env=environment)
+        )
+        os.close(terminal)
+        shown = rest_of(screen).decode()
+        return self.started[-1].wait(60), shown
 
     def start(self, *arguments, stderr=subprocess.PIPE):
         command = [LAKEDEX, *map(str, arguments), "--home", str(self.home)]
@@ -81,6 +99,15 @@ def lookup(table, key=7):
     return f"SELECT name FROM {table.scan()} WHERE id = {key}"
 
 
+def rest_of(screen):
+    shown = b""
+    with suppress(OSError):  # how a terminal reports that its last user has gone
+        while more := os.read(screen, 1000):
+            shown += more
+    os.close(screen)
+    return shown
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -94,13 +121,60 @@ class TestUsage:
         text = cli(command, "--help", without="duckdb").stdout
         assert f"example:\n  lakedex {command}" in text
         assert all(option in text for option in ("--home", "--json", "--init"))
+        for example in text.partition("example:\n")[2].splitlines():
+            assert parse(shlex.split(example.replace("<", "--file"))[1:]).command == command
+
+    def test_help_imports_nothing_slow(self):
+        command = [sys.executable, "-X", "importtime", "-m", "lakedex", "help"]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        imported = {line.split()[-1] for line in done.stderr.splitlines()}
+        assert "lakedex.cli.commands" in imported and done.stdout.startswith("usage: lakedex COMMAND")
+        assert not imported & {"duckdb", "_duckdb", "numpy", "pyarrow", "pyiceberg", "pyspark", "importlib.metadata"}
+
+    def test_a_command_does_not_wait_for_pandas(self, cli):
+        pytest.importorskip("pandas")
+        imported = cli("list", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        assert "duckdb" in imported and "pandas.core" not in imported
 
     def test_main_help_lists_every_command(self, cli):
         assert re.findall(r"^    (\S+)  ", cli("--help", without="duckdb").stdout, re.MULTILINE) == list(COMMANDS)
 
     def test_version_through_python_m(self):
         printed = subprocess.check_output([sys.executable, "-m", "lakedex", "--version"], text=True)
-        assert printed == f"lakedex {version('lakedex')}\n"
+        assert printed == f"lakedex {version('lakedex')} (DuckDB {version('duckdb')})\n"
+
+    def test_version_as_json_needs_no_duckdb(self, cli):
+        assert cli.json("-V", without="duckdb") == {name: version(name) for name in ("lakedex", "duckdb")}
+
+    @pytest.mark.parametrize(
+        ("variables", "start"),
+        [({}, "\x1b[1;31merror\x1b[0m: "), ({"NO_COLOR": "1"}, "error: "), ({"TERM": "dumb"}, "error: ")],
+    )
+    def test_colour_on_a_terminal(self, cli, variables, start):
+        status, shown = cli.on_terminal("lst", **variables)
+        assert (status, shown[: len(start)], "\x1b" in shown[len(start) :]) == (2, start, False)
+
+    @pytest.mark.parametrize(
+        ("line", "status", "message"),
+        [
+            ("list >&-", 0, ""),
+            ("list 2>&-", 0, ""),
+            ("sql <&-", 1, "error: The SQL has no statement."),
+            ("--help > /dev/full", 1, "error: Cannot write the output: No space"),
+            ("sql 'SELECT 1' --format parquet > /dev/full", 1, "error: Cannot write the output: No space"),
+            ("sql 'FROM range(1000000)' --format parquet | head -c 4", 0, ""),
+            ("sql 'FROM range(1_000_000_000_000)' --format csv | head -1", 0, ""),
+        ],
+    )
+    def test_closed_and_full_streams(self, line, status, message):
+        command = ["bash", "-o", "pipefail", "-c", f'"$0" {line}', LAKEDEX]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+        assert (done.returncode, done.stderr[: len(message) or None]) == (status, message)
+
+    def test_tables_align_by_the_cells_that_characters_take(self):
+        four_cells = ["abcd", "名前", "cafe\u0301", "ที่นี่ab", "a\u200dbcd", "\u1112\u1161\u11ab글"]
+        lines = aligned_table(["text", "n"], [[text, "1"] for text in four_cells]).splitlines()
+        assert lines == ["text  n", "----  -", *(f"{text}  1" for text in four_cells)]
 
     @pytest.mark.parametrize(
         ("arguments", "message"),
@@ -117,6 +191,13 @@ class TestUsage:
             (["watch", "--interval", "0"], "longer than 0"),
             (["watch", "--max-uncovered", "5"], "not a share"),
             (["list", "--verbose"], "lakedex list --help"),
+            (["drop", "i"], "Did you mean 'delete'?"),
+            (["create", "i", "table", "--kye=id"], "Did you mean '--key'?"),
+            (["usage", "--days", "9" * 20], "too large"),
+            (["sql", "SELECT", "1"], "Put the SQL in quotes"),
+            (["sql", "SELECT 1", "--file", "q.sql"], "not both"),
+            (["sql", "SELECT 1", "--json", "--format", "csv"], "not both"),
+            (["sql", "SELECT 1", "--output", "rows.txt"], "add --format"),
         ],
     )
     def test_wrong_usage_exits_with_2(self, cli, arguments, message):
@@ -198,6 +279,8 @@ class TestCreateAndInspect:
         assert "uses i" in cli("why-not", lookup(indexed)).stdout
         unserved = f"FROM {indexed.scan()} WHERE city = 'Oslo'"
         assert [(each["index"], each["code"]) for each in cli.json("why-not", unserved)] == [("i", "NO_KEY_FILTER")]
+        assert re.fullmatch(r"i: NO_KEY_FILTER: .+\n", cli("why-not", input=unserved).stdout)
+        assert max(map(len, cli.on_terminal("why-not", unserved, COLUMNS="50")[1].splitlines())) <= 50
 
 
 class TestSql:
@@ -240,6 +323,7 @@ class TestSql:
     def test_an_error_stops_the_script(self, cli):
         done = cli("sql", "SELECT 1 AS a; SELECT missing; SELECT 2 AS b", status=1)
         assert (done.stdout.split(), "missing" in done.stderr) == (["a", "-", "1"], True)
+        assert done.stderr.startswith("error: statement 2: ")
 
     def test_a_closed_pipe_ends_it_quietly(self, cli):
         process = cli.start("sql", "FROM range(1_000_000_000_000)")
@@ -254,13 +338,82 @@ class TestSql:
         while not re.search(rb"sql.* \d+ s", shown):
             shown += os.read(screen, 1000)
         process.send_signal(signal.SIGINT)
-        with suppress(OSError):  # how a terminal reports that its last user has gone
-            while more := os.read(screen, 1000):
-                shown += more
-        os.close(screen)
+        shown += rest_of(screen)
         assert (process.wait(60), process.stdout.read()) == (130, "")
         assert b"Stopped" in shown
         assert b"Traceback" not in shown
+
+
+class TestSqlInputAndOutput:
+    AWKWARD = """FROM (VALUES (1, 'a,"b"'), (2, ''), (3, NULL), (4, '名' || chr(10) || 'x')) t(id, "the, text")"""
+
+    def test_from_a_file_or_stdin(self, cli, tmp_path):
+        script, text = tmp_path / "my query.sql", "\ufeffSELECT '名' AS a; -- from other.sql"
+        script.write_text(text)
+        answers = [cli.json("sql", script), cli.json("sql", "--file", script), cli.json("sql", input=text)]
+        assert answers == [[{"a": "名"}]] * 3
+        assert cli.json("sql", "SELECT t.sql FROM (SELECT 1 AS sql) t ORDER BY t.sql") == [{"sql": 1}]
+        assert "Cannot read the SQL in missing.sql" in cli("sql", "missing.sql", status=1).stderr
+        script.write_bytes(b"\xff")
+        assert "not UTF-8" in cli("sql", script, status=1).stderr
+
+    def test_a_terminal_is_neither_waited_for_nor_given_parquet(self, cli):
+        for arguments, remedy in (((), "--file"), (("SELECT 1", "--format", "parquet"), "add --output")):
+            status, shown = cli.on_terminal("sql", *arguments)
+            assert (status, remedy in shown.splitlines()[0]) == (2, True)
+
+    def test_csv_keeps_null_and_the_empty_string_apart(self, cli):
+        expected = 'id,"the, text"\n1,"a,""b"""\n2,""\n3,\n4,"名\nx"\n'
+        assert cli("sql", self.AWKWARD, "--format", "csv").stdout == expected
+        assert cli("sql", "FROM range(0)", "--format", "csv").stdout == "range\n"
+
+    @pytest.mark.parametrize(
+        ("ending", "read"),
+        [
+            ("csv", lambda file: list(csv.DictReader(file.read_text().splitlines()))),
+            ("json", lambda file: json.loads(file.read_text())),
+            ("jsonl", lambda file: list(map(json.loads, file.read_text().splitlines()))),
+            ("parquet", lambda file: pq.read_table(file).to_pylist()),
+        ],
+    )
+    def test_the_ending_picks_the_format(self, cli, indexed, tmp_path, ending, read):
+        file = tmp_path / f"it's [1].{ending}"
+        query = f"SELECT name, range::VARCHAR AS n FROM ({lookup(indexed)}), range(25000) ORDER BY range"
+        with hidden(*(data.path for data in indexed.data_files)):
+            assert cli.json("sql", query, "-o", file) == {"path": str(file)}
+        assert read(file) == [{"name": "name-7", "n": str(n)} for n in range(25000)]
+
+    def test_parquet_goes_to_a_pipe(self, tmp_path):
+        (tmp_path / "rows").write_bytes(subprocess.check_output([LAKEDEX, "sql", self.AWKWARD, "--format", "parquet"]))
+        assert pq.read_table(tmp_path / "rows")["the, text"].to_pylist() == ['a,"b"', "", None, "名\nx"]
+
+    def test_earlier_statements_run_and_only_the_last_is_written(self, cli, table):
+        script = f"CALL lakedex_create_index('i', '{table.root}', keys := ['id']); SELECT name FROM lakedex_indexes()"
+        done = cli("sql", script, "--format", "csv")
+        assert (done.stdout, done.stderr[:22]) == ("name\ni\n", "warning: Only the last")
+
+    @pytest.mark.parametrize("name", ["rows.csv", "rows.parquet"])
+    def test_a_file_is_replaced_only_on_success(self, cli, tmp_path, name):
+        (folder := tmp_path / "out").mkdir()
+        (file := folder / name).write_text("kept")
+        file.chmod(0o600)
+        failing = "SELECT if(range < 500000, range, error('late')) FROM range(600000)"
+        assert "late" in cli("sql", failing, "-o", file, status=1).stderr
+        assert "gives no rows" in cli("sql", "SET threads = 1", "-o", file, status=1).stderr
+        assert (list(folder.iterdir()), file.read_text()) == ([file], "kept")
+        assert cli("sql", "SELECT 1 AS a", "-o", file).stdout == f"Wrote {file}.\n"
+        assert (cli.json("sql", f"FROM '{file}'"), file.stat().st_mode & 0o777) == ([{"a": 1}], 0o600)
+
+    def test_a_named_pipe_is_written_to(self, cli, tmp_path):
+        os.mkfifo(pipe := tmp_path / "rows.csv")
+        process = cli.start("sql", "SELECT 1 AS a", "-o", pipe)
+        assert (pipe.read_text(), process.wait(60), pipe.is_fifo()) == ("a\n1\n", 0, True)
+
+    def test_a_bad_destination_is_refused_before_anything_runs(self, cli, tmp_path):
+        script = f"COPY (SELECT 1) TO '{tmp_path}/ran'; SELECT 1"
+        for path, message in ((tmp_path, "is a folder"), (tmp_path / "no/rows", "No such"), ("x://y", "local file")):
+            assert message in cli("sql", script, "--format", "csv", "-o", path, status=1).stderr
+        assert not (tmp_path / "ran").exists()
 
 
 class TestMaintenance:

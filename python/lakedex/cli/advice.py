@@ -2,37 +2,38 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
-import sys
 import textwrap
 from argparse import Namespace
 from dataclasses import asdict
-from pathlib import Path
 
 from lakedex._advice import Advice, Recommendation
-from lakedex._arguments import workload_texts
 from lakedex._errors import UsageError
+from lakedex._records import IndexUsage
 from lakedex._report import report_page
 from lakedex._text import field_text, human_bytes, one_line
 from lakedex.cli import output
+from lakedex.cli.files import read_text, show_written, sql_argument, staged
 from lakedex.cli.maintenance import index_options, summary
-from lakedex.cli.session import Session, sql_argument
+from lakedex.cli.session import Session
 
 _HOW_TO_RECORD = "Set LAKEDEX_RECORD_USAGE=1 where the queries run, or SET lakedex_record_usage = true."
 _SHOWN_QUERIES = 3
+_QUERY = re.compile(r"\s*(SELECT|FROM|WITH)\s", re.IGNORECASE)
 
 
 def advise(args: Namespace) -> int:
     session, advice = _advice(args)
-    if not args.json:
-        output.emit(_advice_text(advice, args))
-    for recommendation in advice if args.apply else ():
+    output.say(args, _advice_text(advice, args))
+    created = set()
+    for recommendation in advice.within_budget() if args.apply else ():
         with session.progress(f"create {recommendation.name}"):
             change = recommendation.create()
-        if not args.json:
-            output.emit(summary(change))
-    if args.json:
-        output.emit_json([asdict(one) | {"created": args.apply} for one in advice])
+        output.say(args, summary(change))
+        created.add(recommendation.name)
+    output.show(args, [asdict(one) | {"created": one.name in created} for one in advice], "")
     return 0
 
 
@@ -41,10 +42,7 @@ def what_if(args: Namespace) -> int:
     session = Session(args, sql)
     with session.progress("what-if"):
         forecast = session.dex.what_if(sql, args.source, **index_options(args))
-    if args.json:
-        output.emit_json(forecast)
-    else:
-        output.emit(forecast.text.rstrip("\n"))
+    output.show(args, forecast, forecast.text)
     return 0
 
 
@@ -54,49 +52,43 @@ def usage(args: Namespace) -> int:
         session.dex.clear_usage()
         output.note(f"The record of usage for {session.home()} is removed.")
     found = session.dex.usage(args.source, days=args.days)
-    if args.json:
-        output.emit_json(found)
-    elif not found:
-        output.emit(f"No indexes in {session.home()}. `lakedex advise` proposes some for the recorded queries.")
-    elif not args.clear:
-        output.emit(f"{found}\n")
-        unused = [index for index in found if index.unused]
-        if all(index.unused is None for index in found):
-            output.emit(f"No queries were recorded since the indexes were created. {_HOW_TO_RECORD}")
-        elif unused:
-            output.emit(
-                f"No recorded query used {', '.join(index.name for index in unused)} "
-                f"({human_bytes(sum(index.bytes for index in unused))}). `lakedex delete NAME` takes one out of use."
-            )
-        else:
-            output.emit("No index is known to be unused.")
+    none = f"No indexes in {session.home()}. `lakedex advise` proposes some for the recorded queries."
+    output.show(args, found, "" if args.clear else f"{found}\n\n{_verdict(found)}" if found else none)
     return 0
 
 
 def report(args: Namespace) -> int:
-    session, advice = _advice(args)
-    page = report_page(session.home(), session.dex.indexes(), session.dex.usage(days=args.days), advice)
-    if args.output == "-":
-        output.emit(page, end="")
-        return 0
-    try:
-        Path(args.output).write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise UsageError(f"Cannot write {args.output}: {error.strerror}. Name another file with --output.") from error
-    if args.json:
-        output.emit_json({"path": str(Path(args.output).resolve())})
-    else:
-        output.emit(f"Wrote {args.output}. Open it in a browser.")
+    with staged(args.output) as file:
+        session, advice = _advice(args)
+        page = report_page(session.home(), session.dex.indexes(), session.dex.usage(days=args.days), advice)
+        file.write_text(page, encoding="utf-8")
+    show_written(args, "Open it in a browser.")
     return 0
 
 
+def _verdict(found: list[IndexUsage]) -> str:
+    if all(index.unused is None for index in found):
+        return f"No queries were recorded since the indexes were created. {_HOW_TO_RECORD}"
+    if unused := [index for index in found if index.unused]:
+        return (
+            f"No recorded query used {', '.join(index.name for index in unused)} "
+            f"({human_bytes(sum(index.bytes for index in unused))}). `lakedex delete NAME` takes one out of use."
+        )
+    return "No index is known to be unused."
+
+
 def _advice(args: Namespace) -> tuple[Session, Advice]:
-    scripts = workload_texts([sys.stdin.read() if file == "-" else Path(file) for file in args.files])
+    scripts = [
+        file if _QUERY.match(file) and not os.path.exists(file) else read_text(file, "the queries in")
+        for file in args.files
+    ]
     if scripts and not "".join(scripts).strip():
         raise UsageError(f"There is no query in {', '.join(args.files)}. Write them with a semicolon after each.")
     session = Session(args, "\n".join(scripts))
     with session.progress("advise"):
-        return session, session.dex.advise(scripts or None, args.budget, engine=args.engine, days=args.days)
+        # The line end keeps a script that ends in a comment such as "-- a.sql" from being taken for a file's name.
+        queries = [f"{script}\n" for script in scripts] or None
+        return session, session.dex.advise(queries, args.budget, engine=args.engine, days=args.days)
 
 
 def _advice_text(advice: Advice, args: Namespace) -> str:

@@ -42,17 +42,17 @@ def demo(args: Namespace) -> int:
             os.makedirs(args.home, exist_ok=True)
         # Always a new home, so that the user's own indexes are neither shown nor touched.
         args.home = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="demo-", dir=args.home or folder))
-        story = _Story(Session(args), DemoTable(folder), quiet=args.json)
+        story = _Story(args, DemoTable(folder))
         story.tell()
-    if args.json:
-        output.emit_json(story.steps)
+    output.show(args, story.steps, "")
     return 0
 
 
 class _Story:
-    def __init__(self, session: Session, table: DemoTable, quiet: bool) -> None:
+    def __init__(self, args: Namespace, table: DemoTable) -> None:
+        session = Session(args)
         self.steps: list[dict[str, Any]] = []
-        self._session, self._dex, self._table, self._quiet = session, session.dex, table, quiet
+        self._session, self._dex, self._table, self._args = session, session.dex, table, args
         self._has_iceberg = load_reader(session.con, "iceberg")
         self._next_row = 0
 
@@ -112,11 +112,11 @@ class _Story:
         self._command(f"history {_INDEX}")
         self._say(str(dex.history(_INDEX)))
 
-        if not self._quiet:
-            output.emit(
-                f"\nOne lookup: {human_seconds(unindexed)} without the index, {human_seconds(indexed)} with it. "
-                "The gap grows with the table."
-            )
+        output.say(
+            self._args,
+            f"\nOne lookup: {human_seconds(unindexed)} without the index, {human_seconds(indexed)} with it. "
+            "The gap grows with the table.",
+        )
 
     def _look_up(self, expect_index: bool, baseline: float | None = None, key: int | None = None) -> float:
         """Times lookups of `key`, or of ids not asked before, and compares their rows with the table's."""
@@ -159,13 +159,11 @@ class _Story:
 
     def _step(self, title: str) -> None:
         self.steps.append({"step": title})
-        if not self._quiet:
-            output.emit(f"\n{len(self.steps)}. {title}")
+        output.say(self._args, f"\n{len(self.steps)}. {title}")
 
     def _command(self, arguments: str) -> None:
         self._say(f"$ lakedex {arguments}")
 
     def _say(self, text: str, **facts: object) -> None:
         self.steps[-1].update(facts)
-        if not self._quiet:
-            output.emit(textwrap.indent(text, "   "))
+        output.say(self._args, textwrap.indent(text, "   "))

@@ -2,44 +2,41 @@
 
 from __future__ import annotations
 
+import shutil
+import sys
+import textwrap
 from argparse import Namespace
 from dataclasses import asdict
 
+from lakedex._records import Reason
 from lakedex._text import field_text, one_line
 from lakedex.cli import output
-from lakedex.cli.session import Session, sql_argument
+from lakedex.cli.files import sql_argument
+from lakedex.cli.session import Session
 
 
 def list_indexes(args: Namespace) -> int:
     session = Session(args)
     indexes = session.dex.indexes(args.source)
-    if args.json:
-        output.emit_json(indexes)
-    elif indexes:
-        output.emit(str(indexes))
-    else:
-        scope = f" on {args.source}" if args.source else ""
-        output.emit(f"No indexes{scope} in {session.home()}. Make one with: lakedex create NAME TABLE --key COLUMN")
+    scope = f" on {args.source}" if args.source else ""
+    none = f"No indexes{scope} in {session.home()}. Make one with: lakedex create NAME TABLE --key COLUMN"
+    output.show(args, indexes, str(indexes or none))
     return 0
 
 
 def describe(args: Namespace) -> int:
     description = Session(args).dex.describe_index(args.name)
-    if args.json:
-        output.emit_json(description)
-        return 0
-    for field, value in asdict(description).items():
-        label = field.removesuffix("_seconds").replace("_", " ")
-        output.emit(f"{label:16}{one_line(field_text(field, value))}")
+    lines = (
+        f"{field.removesuffix('_seconds').replace('_', ' '):16}{one_line(field_text(field, value))}"
+        for field, value in asdict(description).items()
+    )
+    output.show(args, description, "\n".join(lines))
     return 0
 
 
 def history(args: Namespace) -> int:
     versions = Session(args).dex.history(args.name)
-    if args.json:
-        output.emit_json(versions)
-    else:
-        output.emit(str(versions))
+    output.show(args, versions, str(versions))
     return 0
 
 
@@ -49,10 +46,7 @@ def status(args: Namespace) -> int:
         found = session.dex.status(
             args.name, source=args.source, max_uncovered=args.max_uncovered, max_age=args.max_age
         )
-    if args.json:
-        output.emit_json(found)
-    else:
-        output.emit(str(found) if found else f"No active indexes in {session.home()}.")
+    output.show(args, found, str(found or f"No active indexes in {session.home()}."))
     return 0 if all(index.ok for index in found) else 1
 
 
@@ -61,10 +55,7 @@ def analyze(args: Namespace) -> int:
     columns = [column for some in args.columns for column in some]
     with session.progress("analyze"):
         found = session.dex.analyze(args.source, columns, format=args.format, options=dict(args.option))
-    if args.json:
-        output.emit_json(found)
-    else:
-        output.emit("\n".join(analysis.text for analysis in found).rstrip("\n"))
+    output.show(args, found, "\n".join(analysis.text for analysis in found))
     return 0
 
 
@@ -73,10 +64,7 @@ def explain(args: Namespace) -> int:
     session = Session(args, sql)
     with session.progress("explain"):
         explanation = session.dex.explain(sql, profile=args.profile)
-    if args.json:
-        output.emit_json(explanation)
-    else:
-        output.emit(explanation.text.rstrip("\n"))
+    output.show(args, explanation, explanation.text)
     return 0
 
 
@@ -84,12 +72,20 @@ def why_not(args: Namespace) -> int:
     sql = sql_argument(args)
     session = Session(args, sql)
     reasons = session.dex.why_not(sql)
-    if args.json:
-        output.emit_json(reasons)
-    elif reasons:
-        output.emit(str(reasons))
+    if reasons or args.json:
+        text = "\n".join(map(_reason_text, reasons))
     elif used := session.dex.explain(sql).indexes_used:
-        output.emit(f"The query uses {', '.join(used)}, and no index was passed over.")
+        text = f"The query uses {', '.join(used)}, and no index was passed over."
     else:
-        output.emit("The query reads no table that lakedex can index.")
+        text = "The query reads no table that lakedex can index."
+    output.show(args, reasons, text)
     return 0
+
+
+def _reason_text(reason: Reason) -> str:
+    """One line for a program such as grep, and a paragraph on a terminal."""
+    line = one_line(": ".join(filter(None, (reason.index, reason.code, reason.message))))
+    if not sys.stdout.isatty():
+        return line
+    width = shutil.get_terminal_size().columns
+    return textwrap.fill(line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)

@@ -33,10 +33,7 @@ def create(args: Namespace) -> int:
         change = session.dex.create_index(
             args.name, args.source, if_not_exists=args.if_not_exists, replace=args.replace, **index_options(args)
         )
-    if args.json:
-        output.emit_json(change)
-    else:
-        output.emit(summary(change))
+    output.show(args, change, summary(change))
     return 0
 
 
@@ -67,10 +64,7 @@ def purge(args: Namespace) -> int:
     session = Session(args)
     with session.progress("purge"):
         changes = session.dex.purge_table(args.source)
-    if args.json:
-        output.emit_json(changes)
-    else:
-        output.emit("\n".join(map(summary, changes)))
+    output.show(args, changes, "\n".join(map(summary, changes)))
     return 0
 
 
@@ -101,12 +95,9 @@ def _for_each(args: Namespace, states: Collection[str], action: Callable[[Lakede
             output.error(f"{name}: {error}")
             continue
         results.append(result)
-        if not args.json:
-            output.emit(summary(result))
-    if args.json:
-        output.emit_json(results[0] if by_name else results)
-    elif not names:
-        output.emit(f"No index to {args.command} in {session.home()}.")
+        output.say(args, summary(result))
+    none = "" if names else f"No index to {args.command} in {session.home()}."
+    output.show(args, results[0] if by_name else results, none)
     unsound = any(isinstance(result, Verification) and not result.ok for result in results)
     return 1 if unsound or len(results) < len(names) else 0
 

@@ -8,16 +8,15 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from queue import Empty, SimpleQueue
 
-from lakedex._arguments import checked_text
 from lakedex._client import Lakedex
 from lakedex._errors import Error, UsageError, translated_errors
 from lakedex._extension import connect
 from lakedex._interrupt import interruptibly
 from lakedex._official import load_httpfs, load_reader
-from lakedex.cli.output import CLEAR_LINE
+from lakedex.cli import output
+from lakedex.cli.files import read_text
 
 _QUIET_SECONDS = 0.5
 _REDRAW_SECONDS = 0.1
@@ -28,7 +27,7 @@ class Session:
     """Opens the home of `--home` and runs `--init`. `sql` is what the command is going to run."""
 
     def __init__(self, args: Namespace, sql: str = "") -> None:
-        script = _read_script(args.init) if args.init else ""
+        script = read_text(args.init, "--init") if args.init else ""
         # A command downloads nothing unless its SQL says INSTALL.
         self.con = connect(home=args.home, config={"autoinstall_known_extensions": False})
         self.dex = Lakedex(self.con)
@@ -72,10 +71,10 @@ class Session:
         while True:
             percent = min(self.con.query_progress(), 100)
             bar = f" [{'#' * int(percent * _BAR_WIDTH / 100):{_BAR_WIDTH}}] {percent:3.0f}%" if percent >= 0 else ""
-            print(f"{CLEAR_LINE}{label}{bar} {time.monotonic() - start:.0f} s", end="", file=sys.stderr, flush=True)
+            output.progress(f"{label}{bar} {time.monotonic() - start:.0f} s")
             if _arrives(done, _REDRAW_SECONDS):
                 break
-        print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        output.progress("")
 
 
 def _arrives(done: SimpleQueue[None], seconds: float) -> bool:
@@ -84,16 +83,3 @@ def _arrives(done: SimpleQueue[None], seconds: float) -> bool:
     except Empty:
         return False
     return True
-
-
-def sql_argument(args: Namespace) -> str:
-    return checked_text("SQL", sys.stdin.read() if args.sql == "-" else args.sql)
-
-
-def _read_script(path: str) -> str:
-    try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise UsageError(f"Cannot read --init {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise UsageError(f"Cannot read --init {path}: it is not UTF-8 text.") from error

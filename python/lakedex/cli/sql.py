@@ -1,137 +1,155 @@
-"""`lakedex sql`: runs statements and prints their rows.
+"""`lakedex sql`: runs statements, and prints or saves their rows.
 
-DuckDB turns every value into text or JSON itself, so that no type needs a Python package.
+DuckDB turns every value into text, JSON or Parquet itself, so that no type needs a Python package.
 """
 
 from __future__ import annotations
 
-import json
-import re
 from argparse import Namespace
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-from lakedex._errors import UsageError, translated_errors
+from lakedex._errors import Error, UsageError, translated_errors
 from lakedex._interrupt import interruptibly
-from lakedex._text import TableLayout
-from lakedex.cli import output
-from lakedex.cli.session import Session, sql_argument
+from lakedex.cli import output, rows
+from lakedex.cli.files import show_written, sql_argument, staged
+from lakedex.cli.session import Session
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation, Statement
 
 Result: TypeAlias = "DuckDBPyConnection | DuckDBPyRelation"
-Batch: TypeAlias = list[tuple[str | None, ...]]
+T = TypeVar("T")
 
-_BATCH_ROWS = 10_000  # the first batch sets the columns' widths
-_NUMBER = re.compile(r"-?(\d+(\.\d+)?(e[-+]?\d+)?|inf|nan)")
-_STRING_OR_NON_FINITE = re.compile(r'"(?:\\.|[^"\\])*"|(-?Infinity|NaN)')
+_TEXT_FORMATS: dict[str, rows.Format] = {
+    "table": rows.as_table,
+    "csv": rows.as_csv,
+    "json": rows.as_json,
+    "jsonl": rows.as_json_lines,
+}
+FORMATS = (*_TEXT_FORMATS, "parquet")
+_BATCH_ROWS = 10_000
+_NO_ROWS = "The last statement gives no rows to write. The statements have run."
 
 
 def run_sql(args: Namespace) -> int:
     sql = sql_argument(args)
-    session = Session(args, sql)
-    as_text = "to_json(COLUMNS(*))" if args.json else "CAST(COLUMNS(*) AS VARCHAR)"
-    printed = False
-    for statement, text in _with_text(_parse(session, sql)):
-        with translated_errors():
-            result = _start(session, statement, text, as_text)
-            if result is None:
-                continue
-            names = [column[0] for column in result.description]
-            batches = _batches(session, result)
-            if args.json:
-                _print_json(names, batches)
-                continue
-            if printed:
-                output.emit("")
-            printed = True
-            if statement.type.name == "EXPLAIN":
-                output.emit("\n".join(str(row[-1]).rstrip() for batch in batches for row in batch))
-            else:
-                _print_table(names, batches)
+    *earlier, last = steps = _steps(Session(args, sql), sql)
+    if args.output == "-" and args.format in ("table", "json"):
+        printed = False
+        for step in steps:
+            printed |= step.print(args.format, "\n" if printed and args.format == "table" else "")
+    elif args.output == "-" and args.format != "parquet":
+        _run_unseen(earlier)
+        last.print(args.format)
+    else:
+        with staged(args.output) as file:
+            _run_unseen(earlier)
+            last.save(args.format, file)
+        show_written(args)
     return 0
 
 
-def _parse(session: Session, sql: str) -> list[Statement]:
+class _Step:
+    """A statement. `text` is None where DuckDB has none, and `label` starts its errors."""
+
+    def __init__(self, session: Session, statement: Statement, text: str | None, label: str) -> None:
+        self._session, self._statement, self._text, self._label = session, statement, text, label
+
+    def print(self, format: str, lead: str = "") -> bool:
+        """Returns whether it had a result, which follows `lead`."""
+        with self._errors():
+            if (pieces := self._pieces(format)) is None:
+                return False
+            for piece in pieces:
+                if not output.emit(lead + piece, end=""):
+                    break
+                lead = ""
+        return True
+
+    def save(self, format: str, file: Path) -> None:
+        with self._errors():
+            if format == "parquet":
+                if (relation := self._run(self._relation)) is None:
+                    raise UsageError(_NO_ROWS)
+                self._run(lambda: relation.write_parquet(str(file)))
+                return
+            if (pieces := self._pieces(format)) is None:
+                raise UsageError(_NO_ROWS)
+            with file.open("w", encoding="utf-8", newline="") as stream:
+                stream.writelines(pieces)
+
+    def discard(self) -> bool:
+        """Runs it to its end. Returns whether it had rows."""
+        with self._errors():
+            result = self._run(lambda: self._start("CAST(COLUMNS(*) AS VARCHAR)"))
+            return result is not None and sum(map(len, self._batches(result))) > 0
+
+    def _pieces(self, format: str) -> Iterator[str] | None:
+        as_text = "to_json(COLUMNS(*))" if format in ("json", "jsonl") else "CAST(COLUMNS(*) AS VARCHAR)"
+        if (result := self._run(lambda: self._start(as_text))) is None:
+            return None
+        is_plan = format == "table" and self._statement.type.name == "EXPLAIN"
+        lay_out = rows.as_plan if is_plan else _TEXT_FORMATS[format]
+        return lay_out([column[0] for column in result.description], self._batches(result))
+
+    def _start(self, as_text: str) -> Result | None:
+        if self._statement.type.name == "SELECT" and self._text:
+            # A relation would be bound three times, and iceberg_scan reads the table's manifests each time.
+            return self._session.con.execute(f"SELECT {as_text} FROM system.main.query(?)", [self._text])
+        relation = self._relation()
+        return None if relation is None else relation.project(as_text)
+
+    def _relation(self) -> DuckDBPyRelation | None:
+        return self._session.con.sql(self._statement)
+
+    def _batches(self, result: Result) -> rows.Batches:
+        while batch := self._run(lambda: result.fetchmany(_BATCH_ROWS)):
+            yield batch
+
+    def _run(self, work: Callable[[], T]) -> T:
+        with self._session.progress("sql"):
+            return interruptibly(self._session.con, work)
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            with translated_errors():
+                yield
+        except Error as error:
+            raise type(error)(f"{self._label}{error}") from error
+
+
+def _run_unseen(steps: list[_Step]) -> None:
+    if sum(step.discard() for step in steps):
+        output.warn("Only the last statement's rows are written. Those of earlier ones are left out.")
+
+
+def _steps(session: Session, sql: str) -> list[_Step]:
     import duckdb
 
     try:
         statements = session.con.extract_statements(sql)
     except duckdb.Error as error:
-        raise UsageError(str(error)) from error  # whole, since it points into the user's own text
+        # Whole, since it points into the user's own text.
+        raise UsageError(str(error).removeprefix("Parser Error: ")) from error
     if not statements:
-        raise UsageError("The SQL has no statement.")
-    return statements
+        raise UsageError("The SQL has no statement. Give it as an argument, with --file, or on stdin.")
+    # DuckDB expands a PIVOT into statements without text, and then one whose text is wrong or unreadable.
+    texts = [_text_of(statement) for statement in statements]
+    is_script = len(texts) - texts.count("") > 1
+    steps, number = [], 1
+    for statement, text, previous in zip(statements, texts, [None, *texts], strict=False):
+        label = f"statement {number}: " if is_script else ""
+        steps.append(_Step(session, statement, None if previous == "" else text, label))
+        number += text != ""
+    return steps
 
 
-def _with_text(statements: list[Statement]) -> Iterator[tuple[Statement, str | None]]:
-    """DuckDB expands a PIVOT into statements without text, and then one whose text is wrong or unreadable."""
-    in_expansion = False
-    for statement in statements:
-        try:
-            text = statement.query
-        except (IndexError, UnicodeDecodeError):
-            text = None
-        yield statement, None if in_expansion else text
-        in_expansion = text == ""
-
-
-def _start(session: Session, statement: Statement, text: str | None, as_text: str) -> Result | None:
-    con = session.con
-
-    def start() -> Result | None:
-        if statement.type.name == "SELECT" and text:
-            # A relation would be bound three times, and iceberg_scan reads the table's manifests each time.
-            return con.execute(f"SELECT {as_text} FROM system.main.query(?)", [text])
-        relation: DuckDBPyRelation | None = con.sql(statement)
-        return None if relation is None else relation.project(as_text)
-
-    with session.progress("sql"):
-        return interruptibly(con, start)
-
-
-def _batches(session: Session, result: Result) -> Iterator[Batch]:
-    while True:
-        with session.progress("sql"):
-            batch = interruptibly(session.con, lambda: result.fetchmany(_BATCH_ROWS))
-        if not batch:
-            return
-        yield batch
-
-
-def _print_table(names: list[str], batches: Iterator[Batch]) -> None:
-    def cells(batch: Batch) -> list[list[str]]:
-        return [["NULL" if value is None else value for value in row] for row in batch]
-
-    batch = next(batches, [])
-    numeric = {
-        column
-        for column, values in enumerate(zip(*batch, strict=True))
-        if any(values) and all(value is None or _NUMBER.fullmatch(value) for value in values)
-    }
-    layout = TableLayout(names, cells(batch), numeric)
-    output.emit(layout.heading())
-    while batch and output.emit(layout.lines(cells(batch))):
-        batch = next(batches, [])
-
-
-def _print_json(names: list[str], batches: Iterator[Batch]) -> None:
-    """One array of objects, on one line."""
-    keys = [json.dumps(name) for name in names]
-
-    def row_text(row: tuple[str | None, ...]) -> str:
-        return "{" + ", ".join(f"{key}: {_strict_json(value)}" for key, value in zip(keys, row, strict=True)) + "}"
-
-    output.emit("[" + ", ".join(map(row_text, next(batches, []))), end="")
-    for batch in batches:
-        if not output.emit(", " + ", ".join(map(row_text, batch)), end=""):
-            return
-    output.emit("]")
-
-
-def _strict_json(text: str | None) -> str:
-    """JSON has no NaN or Infinity, so they become strings."""
-    if text is None:
-        return "null"
-    return _STRING_OR_NON_FINITE.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
+def _text_of(statement: Statement) -> str | None:
+    try:
+        return statement.query
+    except (IndexError, UnicodeDecodeError):
+        return None

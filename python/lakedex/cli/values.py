@@ -55,6 +55,8 @@ def share(text: str) -> float:
 def count(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+    if int(text) >= 2**63:
+        raise ArgumentTypeError(f"{text} is too large")
     return int(text)
 
 

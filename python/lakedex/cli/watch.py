@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import time
 from argparse import Namespace
 from dataclasses import asdict
@@ -50,14 +51,14 @@ def _round(session: Session, args: Namespace) -> bool:
 
 def _log_change(args: Namespace, change: Change) -> None:
     if args.json:
-        output.emit_json({"time": _now(), **asdict(change)}, indent=None)
+        output.emit(json.dumps({"time": _now(), **asdict(change)}))
     else:
         output.emit(f"{_now()} {change.operation} {change.name}: {change.message}")
 
 
 def _log_failure(args: Namespace, name: str | None, error: Error) -> None:
     if args.json:
-        output.emit_json({"time": _now(), "name": name, "error": str(error)}, indent=None)
+        output.emit(json.dumps({"time": _now(), "name": name, "error": str(error)}))
     else:
         output.note(f"{_now()} error {name or 'listing the indexes'}: {' '.join(str(error).splitlines())}")
 
