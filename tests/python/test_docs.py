@@ -1,0 +1,43 @@
+"""The examples of the README and the docs. Those that need a server are in s3/, and Spark's in spark/."""
+
+import logging
+import re
+from pathlib import Path
+
+import pytest
+
+from support.docs import ROOT
+from support.examples import NOT_RUN, ON_S3, ON_SPARK, Reader, all_blocks, replaced, runnable, write_tables
+
+ASSUME_AN_INDEX = ("docs/maintenance.md",)
+REPLACEMENTS = {("docs/maintenance.md", "sh"): {"lakedex watch": "lakedex watch --once"}}
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    return write_tables(tmp_path_factory.mktemp("docs"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("page", "language"), sorted(runnable().keys() - ON_S3 - ON_SPARK))
+def test_examples_run(page, language, tables, tmp_path, monkeypatch, caplog):
+    caplog.set_level(logging.WARNING, "lakedex")  # which also undoes an example's own level
+    with Reader(tmp_path, tables, monkeypatch) as reader:
+        if page in ASSUME_AN_INDEX:
+            reader.dex.create_index("by_id", "lake/events", "id")
+        reader.run(language, replaced(runnable()[page, language], REPLACEMENTS.get((page, language), {})))
+    assert caplog.messages == []
+
+
+@pytest.mark.parametrize(("page", "start"), NOT_RUN)
+def test_a_block_that_is_not_run_has_another_test(page, start):
+    assert len([text for its_page, _, text in all_blocks() if its_page == page and text.startswith(start)]) == 1
+    _, test = NOT_RUN[page, start]
+    file, name = test.split("::")
+    assert f"def {name}(" in (Path(__file__).parent / file).read_text()
+
+
+def test_make_has_the_targets():
+    used = {target for *_, text in all_blocks() for target in re.findall(r"^make (\S+)", text, re.MULTILINE)}
+    assert "demo" in used
+    assert used <= set(re.findall(r"^([\w.-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE))
