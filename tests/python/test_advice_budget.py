@@ -24,7 +24,7 @@ def tables(tmp_path_factory):
     made = [Files(tmp_path_factory.mktemp(name)) for name in ("a", "b")]
     for table in made:
         for file, ids in enumerate(rng.permutation(FILES * ROWS).reshape(FILES, ROWS)):
-            huge = [rng.bytes(40_000) for _ in range(0 if file else 100)]
+            huge = [rng.bytes(2000) for _ in range(0 if file else 2000)]
             table.write(str(file), {"id": ids, "note": huge + [b"short"] * (ROWS - len(huge))})
     return made
 

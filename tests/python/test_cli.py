@@ -288,6 +288,7 @@ class TestSql:
         with hidden(*(file.path for file in indexed.data_files)):
             assert cli("sql", lookup(indexed)).stdout == "name\n------\nname-7\n"
 
+    @pytest.mark.official
     def test_iceberg_scan_is_loaded_when_installed(self, cli, indexed):
         load_official(plain_connection()).close()
         with hidden(*(file.path for file in indexed.data_files)):
@@ -304,6 +305,14 @@ class TestSql:
             "range\n-----\n    0",
             "k  n\n-  -\n",
         ]
+
+    def test_a_change_runs_once_and_prints_only_what_it_returns(self, cli, tmp_path):
+        script = f"""
+            SET threads = 1; CREATE TABLE t AS SELECT 1 AS n; BEGIN; INSERT INTO t VALUES (2); UPDATE t SET n = n * 10;
+            COMMIT; CHECKPOINT; INSERT INTO t VALUES (3) RETURNING n::BIGINT AS Count; COPY t TO '{tmp_path}/t.csv';
+            SELECT list(n ORDER BY n) AS Success FROM '{tmp_path}/t.csv'"""
+        printed = [json.loads(line) for line in cli("sql", script, "--json").stdout.splitlines()]
+        assert printed == [[{"Count": 3}], [{"Success": [3, 10, 20]}]]
 
     def test_any_type_prints_without_other_packages(self, cli):
         sql = r"""SET TimeZone = 'UTC'; SELECT TIMESTAMPTZ '2026-01-02 03:04:05Z' AS t, 'nan'::DOUBLE AS n,
@@ -397,7 +406,7 @@ class TestSqlInputAndOutput:
         (folder := tmp_path / "out").mkdir()
         (file := folder / name).write_text("kept")
         file.chmod(0o600)
-        failing = "SELECT if(range < 500000, range, error('late')) FROM range(600000)"
+        failing = "SET threads = 1; SELECT if(range < 500000, range, error('late')) FROM range(600000)"
         assert "late" in cli("sql", failing, "-o", file, status=1).stderr
         assert "gives no rows" in cli("sql", "SET threads = 1", "-o", file, status=1).stderr
         assert (list(folder.iterdir()), file.read_text()) == ([file], "kept")
@@ -525,6 +534,7 @@ class TestWatch:
 
 class TestDemo:
     @pytest.mark.slow
+    @pytest.mark.official
     def test_it_tells_the_story_through_iceberg_scan(self, cli, lake, indexed, home):
         load_official(plain_connection()).close()
         before = files_under(home)

@@ -11,6 +11,11 @@ from support.examples import NOT_RUN, ON_S3, ON_SPARK, Reader, all_blocks, repla
 
 ASSUME_AN_INDEX = ("docs/maintenance.md",)
 REPLACEMENTS = {("docs/maintenance.md", "sh"): {"lakedex watch": "lakedex watch --once"}}
+LOCAL = [
+    pytest.param(*part, marks=[pytest.mark.official] if "INSTALL" in "".join(texts) else [])
+    for part, texts in runnable().items()
+    if part not in ON_S3 | ON_SPARK
+]
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +24,7 @@ def tables(tmp_path_factory):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("page", "language"), sorted(runnable().keys() - ON_S3 - ON_SPARK))
+@pytest.mark.parametrize(("page", "language"), LOCAL)
 def test_examples_run(page, language, tables, tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.WARNING, "lakedex")  # which also undoes an example's own level
     with Reader(tmp_path, tables, monkeypatch) as reader:

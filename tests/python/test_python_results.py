@@ -32,7 +32,7 @@ def test_rows_go_out_and_keys_come_in(con, library):
     records, frame = LIBRARIES[library]
     con.register("wanted", getattr(pytest.importorskip(library), frame)({"id": IDS}))
     assert records(con.sql("FROM people WHERE id IN (7, 8, 250) ORDER BY id")) == EXPECTED
-    assert records(con.execute("FROM people WHERE id = ?", [7])) == EXPECTED[:1]
+    assert records(con.sql("FROM people WHERE id = ?", params=[7])) == EXPECTED[:1]
     assert records(con.sql("FROM people JOIN wanted USING (id) ORDER BY id")) == EXPECTED
     assert records(con.sql("SELECT name, coverage FROM lakedex_indexes()")) == [{"name": "i", "coverage": 1}]
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -31,6 +32,8 @@ _TEXT_FORMATS: dict[str, rows.Format] = {
 }
 FORMATS = (*_TEXT_FORMATS, "parquet")
 _BATCH_ROWS = 10_000
+# While rows stream, the failure of one thread may reach the reader only as the interrupt that stopped the others.
+_LOST_CAUSE = "The query failed midway, and DuckDB did not keep the cause. To see it, start with: SET threads = 1;"
 _NO_ROWS = "The last statement gives no rows to write. The statements have run."
 
 
@@ -103,10 +106,25 @@ class _Step:
         return None if relation is None else relation.project(as_text)
 
     def _relation(self) -> DuckDBPyRelation | None:
-        return self._session.con.sql(self._statement)
+        relation: DuckDBPyRelation | None = self._session.con.sql(self._statement)
+        return None if relation is None or self._is_receipt(relation) else relation
+
+    def _is_receipt(self, relation: DuckDBPyRelation) -> bool:
+        """DuckDB 2 answers SET, INSERT and the like with a column of its own, where DuckDB 1 gives no result."""
+        kind = self._statement.type.name
+        if kind in ("SELECT", "MULTI") or "returning" in (self._text or "").lower():
+            return False
+        return relation.columns == ["Success"] or (relation.columns == ["Count"] and kind not in ("CALL", "EXECUTE"))
 
     def _batches(self, result: Result) -> rows.Batches:
-        while batch := self._run(lambda: result.fetchmany(_BATCH_ROWS)):
+        # A relation of DuckDB 2 has iter_rows in the place of fetchmany.
+        iter_rows = getattr(type(result), "iter_rows", None)
+        each_row = None if iter_rows is None else iter_rows(result)
+
+        def fetch() -> list[rows.Row]:
+            return result.fetchmany(_BATCH_ROWS) if each_row is None else list(islice(each_row, _BATCH_ROWS))
+
+        while batch := self._run(fetch):
             yield batch
 
     def _run(self, work: Callable[[], T]) -> T:
@@ -119,7 +137,8 @@ class _Step:
             with translated_errors():
                 yield
         except Error as error:
-            raise type(error)(f"{self._label}{error}") from error
+            message = _LOST_CAUSE if str(error) == "Interrupted!" else error
+            raise type(error)(f"{self._label}{message}") from error
 
 
 def _run_unseen(steps: list[_Step]) -> None:

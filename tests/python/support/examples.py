@@ -16,7 +16,7 @@ from pyiceberg.table.metadata import TableMetadataCommonFields
 import lakedex
 from lakedex._official import packaged_extension
 
-from .connections import load_official, plain_connection
+from .connections import plain_connection
 from .docs import ROOT, examples
 from .other_tables import Delta, Files
 from .table import Table
@@ -149,12 +149,12 @@ class Reader:
 
     def _serve_extensions(self, folder, monkeypatch):
         """The packaged ones count as installed. For any other, INSTALL looks in the same folder, and fails."""
-        names = ("httpfs", "avro", "iceberg", "delta")
-        with load_official(plain_connection(), names) as con:
+        with plain_connection() as con:
             installed = folder / f"v{duckdb.__version__}" / con.execute("PRAGMA platform").fetchone()[0]
         installed.mkdir(parents=True)
-        for name in names:
-            (installed / f"{name}.duckdb_extension").symlink_to(packaged_extension(name))
+        for name in ("httpfs", "avro", "iceberg", "delta"):
+            if file := packaged_extension(name):
+                (installed / f"{name}.duckdb_extension").symlink_to(file)
         offline = {"custom_extension_repository": str(folder), "autoinstall_known_extensions": False}
         connect = duckdb.connect
 
