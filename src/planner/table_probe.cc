@@ -39,7 +39,32 @@ bool IsInOrder(const std::vector<FileChunks>& files, size_t column) {
   return 2 * rising > steps;
 }
 
+// Of at most `most` files, spread evenly.
+std::vector<FileChunks> ChunksAmong(const Io& io, const std::vector<FileScan>& files, const std::vector<Field>& columns,
+                                    size_t most) {
+  if (columns.empty() || files.empty()) return {};
+  std::vector<FileChunks> probed(std::min(most, files.size()));
+  ParallelFor(ReadersFor(files.front().file->path), probed.size(), [&](size_t i) {
+    probed[i] = ChunksIn(io, *files[((2 * i) + 1) * files.size() / (2 * probed.size())].file, columns);
+  });
+  std::erase(probed, FileChunks());
+  return probed;
+}
+
 }  // namespace
+
+std::optional<RowBytes> ProbeBytes(const Io& io, const std::vector<FileScan>& files, const Field& column, size_t most) {
+  RowBytes sum;
+  double rows = 0;
+  for (const FileChunks& file : ChunksAmong(io, files, {column}, most)) {
+    for (const ColumnChunks::Chunk& chunk : file.front()->chunks) {
+      rows += static_cast<double>(chunk.rows);
+      sum.plain += static_cast<double>(chunk.plain_bytes);
+      sum.stored += static_cast<double>(chunk.stored_bytes);
+    }
+  }
+  return sum.plain > 0 && rows > 0 ? std::optional(RowBytes{sum.plain / rows, sum.stored / rows}) : std::nullopt;
+}
 
 double TableReading::CostOfReordering(const Hashed& hashed, const Term* leading_key) const {
   const auto loses = [&](const Term& term) {
@@ -58,12 +83,7 @@ std::optional<TableReading> ProbeFiles(const Io& io, const Schema& schema, const
     columns.push_back(*column);
     reading.width -= cost::WidthOf(*column);
   }
-  if (columns.empty() || files.empty()) return std::nullopt;
-  std::vector<FileChunks> probed(std::min(most, files.size()));
-  ParallelFor(ReadersFor(files.front().file->path), probed.size(), [&](size_t i) {
-    probed[i] = ChunksIn(io, *files[((2 * i) + 1) * files.size() / (2 * probed.size())].file, columns);
-  });
-  std::erase(probed, FileChunks());
+  const std::vector<FileChunks> probed = ChunksAmong(io, files, columns, most);
 
   double rows = 0;
   double rows_read = 0;

@@ -22,4 +22,13 @@ struct TableReading {
 std::optional<TableReading> ProbeFiles(const Io& io, const Schema& schema, const std::vector<FileScan>& files,
                                        const ScanRequest& request, size_t most);
 
+// What a column takes in the data files for each row, before and after compression.
+struct RowBytes {
+  double plain = 0;
+  double stored = 0;
+};
+
+// From the footers of at most `most` of the files. Nothing if they do not tell.
+std::optional<RowBytes> ProbeBytes(const Io& io, const std::vector<FileScan>& files, const Field& column, size_t most);
+
 }  // namespace lakedex

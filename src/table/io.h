@@ -44,7 +44,9 @@ struct FileDescription {
 struct ColumnChunks {
   struct Chunk {
     uint64_t rows = 0;
+    // Before and after compression.
     uint64_t plain_bytes = 0;
+    uint64_t stored_bytes = 0;
     Range values;
   };
 
@@ -83,7 +85,7 @@ class Host {
 
   // Names all that decides which dates and timestamps it reads where calendars differ: see Stripe::modern_from.
   virtual std::string calendar() { return "as stored"; }
-  // One for each of the columns, which are scalars; or none, if the host cannot tell.
+  // One for each of the columns; or none, if the host cannot tell.
   virtual std::vector<ColumnChunks> ChunksOf(const DataFile& /*file*/, const std::vector<Field>& /*columns*/) {
     return {};
   }

@@ -19,12 +19,12 @@ QUERY = "SELECT note FROM @t WHERE id = 70000"
 
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
-    """Each starts with 4 MB of huge notes, which the advisor's sample misses."""
+    """Each starts with 4 MB of huge notes, which the advisor's sample misses, and which Parquet stores once."""
     rng = np.random.default_rng(0)
     made = [Files(tmp_path_factory.mktemp(name)) for name in ("a", "b")]
     for table in made:
         for file, ids in enumerate(rng.permutation(FILES * ROWS).reshape(FILES, ROWS)):
-            huge = [rng.bytes(2000) for _ in range(0 if file else 2000)]
+            huge = [rng.bytes(80_000)] * (0 if file else 50)
             table.write(str(file), {"id": ids, "note": huge + [b"short"] * (ROWS - len(huge))})
     return made
 

@@ -150,6 +150,18 @@ def test_the_size_for_a_table_that_repeats_a_long_pattern(dex, tmp_path, keys):
     assert forecast.estimated_bytes == pytest.approx(dex.create_index("i", table.root, keys, "n").bytes, rel=0.3)
 
 
+@pytest.mark.parametrize("column", ["huge", "items"])
+def test_the_size_of_what_the_sample_does_not_show(dex, tmp_path, column):
+    random = np.random.default_rng(0)
+    table = Files(tmp_path / "files")
+    for ids in random.permutation(200_000).reshape(4, -1):
+        huge = [random.bytes(40_000) for _ in range(50)] + [b"short"] * (len(ids) - 50)
+        items = pa.ListArray.from_arrays(np.arange(len(ids) + 1) * 12, random.random(len(ids) * 12))
+        table.append({"id": ids, "huge": huge, "items": items})
+    forecast = dex.what_if(f"SELECT {column} FROM {table.scan()} WHERE id = 5", table.root, "id", column)
+    assert forecast.estimated_bytes == pytest.approx(dex.create_index("i", table.root, "id", column).bytes, rel=0.3)
+
+
 def test_a_nested_field(lake, dex, new_table):
     table = new_table({"who": struct_of(id="long", name="string", x="int")})
     table.append(*({"who": pa.table(events(n)).select(["id", "name", "x"]).to_struct_array()} for n in range(4)))

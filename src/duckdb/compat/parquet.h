@@ -7,6 +7,8 @@
 
 namespace lakedex::duck {
 
+bool HasStringBounds(const db::BaseStatistics& statistics);
+
 // DuckDB's reader of one Parquet file, with options that do not depend on the connection. Threads share it.
 class ParquetFile {
  public:

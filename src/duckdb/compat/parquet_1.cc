@@ -33,6 +33,11 @@ void PrefetchSmallChunks(const duckdb_parquet::RowGroup& group, uint64_t wanted_
 
 }  // namespace
 
+// Unknown ones are the widest.
+bool HasStringBounds(const db::BaseStatistics& /*statistics*/) {
+  return true;
+}
+
 ParquetFile::ParquetFile(ClientContext& context, const db::OpenFileInfo& file)
     : reader_(db::make_shared_ptr<db::ParquetReader>(context, file, FixedOptions())) {}
 

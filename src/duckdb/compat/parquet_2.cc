@@ -25,6 +25,10 @@ void Await(ClientContext& context, db::AsyncResult& result) {
 
 }  // namespace
 
+bool HasStringBounds(const db::BaseStatistics& statistics) {
+  return db::StringStats::HasMinMax(statistics);
+}
+
 ParquetFile::ParquetFile(ClientContext& context, const db::OpenFileInfo& file)
     : function_(FindTableFunction(*context.db, "read_single_parquet_file")) {
   db::vector<Value> inputs = {file.ToValue()};

@@ -9,6 +9,7 @@ namespace {
 Range RangeOf(const db::BaseStatistics* statistics) {
   if (statistics == nullptr) return {};
   if (statistics->GetStatsType() == db::StatisticsType::STRING_STATS) {
+    if (!HasStringBounds(*statistics)) return {};
     // DuckDB keeps only the start of each.
     return {Scalar::Bytes(db::StringStats::Min(*statistics)),
             Scalar::Bytes(db::StringStats::Max(*statistics) + '\xff')};
@@ -17,6 +18,15 @@ Range RangeOf(const db::BaseStatistics* statistics) {
     return {};
   }
   return {ScalarOf(db::NumericStats::Min(*statistics)), ScalarOf(db::NumericStats::Max(*statistics))};
+}
+
+void AddBytes(const db::ParquetColumnSchema& column, const duckdb_parquet::RowGroup& group,
+              ColumnChunks::Chunk& chunk) {
+  for (const db::ParquetColumnSchema& child : column.children) AddBytes(child, group, chunk);
+  if (!column.children.empty()) return;
+  const duckdb_parquet::ColumnMetaData& stored = group.columns.at(column.column_index).meta_data;
+  chunk.plain_bytes += stored.total_uncompressed_size;
+  chunk.stored_bytes += stored.total_compressed_size;
 }
 
 }  // namespace
@@ -37,8 +47,7 @@ std::vector<ColumnChunks> ReadColumnChunks(ClientContext& context, Store& store,
       const idx_t column = source.mapping.value().source().value();
       const auto statistics = parquet.StatisticsOf(context, column);
       for (size_t i = 0; i < groups.size(); ++i) {
-        chunks[i].plain_bytes =
-            groups[i].columns.at(parquet.SchemaOf(column).column_index).meta_data.total_uncompressed_size;
+        AddBytes(parquet.SchemaOf(column), groups[i], chunks[i]);
         if (source.mapping->is_identity()) chunks[i].values = RangeOf(statistics[i].get());
       }
     }

@@ -63,7 +63,7 @@ const Sample& Sample::WithLongStretches() const {
 
 Sample::Sample(const Io& io, const Snapshot& snapshot, std::vector<Field> fields, uint64_t stretches,
                uint64_t stretch_rows)
-    : io_(io), snapshot_(snapshot), fields_(std::move(fields)) {
+    : io_(io), snapshot_(snapshot), fields_(std::move(fields)), files_(FilesOf(io, snapshot, {})) {
   struct Part {
     size_t file;
     Bitmap wanted;
@@ -71,15 +71,14 @@ Sample::Sample(const Io& io, const Snapshot& snapshot, std::vector<Field> fields
     std::vector<std::vector<Scalar>> columns;
   };
 
-  const std::vector<FileScan> files = FilesOf(io, snapshot, {});
-  for (const FileScan& scan : files) {
+  for (const FileScan& scan : files_) {
     table_.Add(*scan.file);
     identity_bytes_ += scan.file->Identity().size();
   }
   if (table_.rows == 0) return;
   std::vector<Part> parts;
   for (auto& [file, wanted] :
-       Positions(files, table_, AffordableRows(fields_.size()), stretches * stretch_rows, stretch_rows)) {
+       Positions(files_, table_, AffordableRows(fields_.size()), stretches * stretch_rows, stretch_rows)) {
     parts.push_back({file, std::move(wanted)});
   }
   ParallelFor(ReadersFor(snapshot.info().root, io.host.threads()), parts.size(), [&](size_t i) {
@@ -89,7 +88,7 @@ Sample::Sample(const Io& io, const Snapshot& snapshot, std::vector<Field> fields
       part.positions.push_back(position);
       for (size_t column = 0; column < row.size(); ++column) part.columns[column].push_back(row[column]);
     };
-    io.host.ReadRowsAt(*files[part.file].file, fields_, AbsenceIn(snapshot.schema()), part.wanted, keep);
+    io.host.ReadRowsAt(*files_[part.file].file, fields_, AbsenceIn(snapshot.schema()), part.wanted, keep);
   });
 
   uint32_t stretch = 0;
@@ -148,6 +147,11 @@ void Sample::AddColumn(const Field& field, std::vector<Scalar> values) {
 const Sample::Column* Sample::Find(const Term& term) const {
   const auto found = columns_.find(term);
   return found == columns_.end() ? nullptr : &found->second;
+}
+
+std::optional<RowBytes> Sample::BytesOf(const Field& column) const {
+  constexpr size_t kFooters = 16;
+  return column.term().is_column() ? ProbeBytes(io_, files_, column, kFooters) : std::nullopt;
 }
 
 std::vector<uint32_t> Sample::RowsIn(const Predicate& predicate) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "index/cover.h"
+#include "planner/table_probe.h"
 #include "table/snapshot.h"
 
 namespace lakedex::advisor {
@@ -41,6 +42,8 @@ class Sample {
   uint64_t identity_bytes() const { return identity_bytes_; }
   const std::vector<Row>& rows() const { return rows_; }
   const Column* Find(const Term& term) const;
+  // From some footers, for a whole column of any type.
+  std::optional<RowBytes> BytesOf(const Field& column) const;
 
   // These two pass over terms that were not sampled.
   std::vector<uint32_t> RowsIn(const Predicate& predicate) const;
@@ -54,6 +57,7 @@ class Sample {
   const Io& io_;
   const Snapshot& snapshot_;
   std::vector<Field> fields_;
+  std::vector<FileScan> files_;
   mutable std::unique_ptr<Sample> with_long_stretches_;
   FileTotals table_;
   uint64_t identity_bytes_ = 0;

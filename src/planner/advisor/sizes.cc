@@ -147,6 +147,21 @@ std::vector<uint32_t> Sizes::RowsIfDependent(const Sample::Column& column) const
   return pairs < kFewestPairs ? std::vector<uint32_t>() : rows;
 }
 
+// A few huge values can make up most of a column. The sample misses them, but the footers count them.
+double Sizes::OfUnseenValues(const Sample::Column& column) const {
+  // Parquet's length of a value, and its place in a dictionary.
+  constexpr double kOverhead = 8;
+  if (PhysicalOf(column.field) != Physical::kBytes) return 0;
+  double seen = 0;
+  for (const uint32_t rank : column.ranks) {
+    if (column.values[rank].is_bytes()) seen += static_cast<double>(column.values[rank].bytes().size());
+  }
+  const auto in_table = spread_.BytesOf(column.field);
+  if (!in_table) return 0;
+  const double unseen = in_table->plain - kOverhead - (seen / static_cast<double>(column.ranks.size()));
+  return std::max(0.0, unseen) * (in_table->stored / in_table->plain) * static_cast<double>(spread_.table().rows);
+}
+
 double Sizes::OfSketches() const {
   const auto files = static_cast<double>(sample_->table().files);
   const auto rows = static_cast<double>(sample_->table().rows);
@@ -185,8 +200,10 @@ double Sizes::OfColumn(const Term& term) {
   const auto [known, is_new] = of_columns_.try_emplace(term);
   if (!is_new) return known->second;
   if (spread_.Find(term) == nullptr) {
-    const double width = cost::WidthOf(schema_.Resolve(term).value());
-    return known->second = width * kUsualCompression * static_cast<double>(sample_->table().rows);
+    const Field field = schema_.Resolve(term).value();
+    const auto in_table = spread_.BytesOf(field);
+    const double width = in_table ? in_table->stored : cost::WidthOf(field) * kUsualCompression;
+    return known->second = width * static_cast<double>(sample_->table().rows);
   }
   Arrange();
   const Sample::Column* column = sample_->Find(term);
@@ -196,7 +213,7 @@ double Sizes::OfColumn(const Term& term) {
   if (const std::vector<uint32_t> rows = RowsIfDependent(*column); !rows.empty()) {
     known->second = std::min(known->second, OfRows(stripe, fill, rows) * static_cast<double>(sample_->table().rows));
   }
-  return known->second;
+  return known->second += OfUnseenValues(*column);
 }
 
 }  // namespace lakedex::advisor

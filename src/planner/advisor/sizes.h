@@ -25,6 +25,7 @@ class Sizes {
   double OfStripe(const Stripe& stripe, const Fill& fill);
   double OfRows(const Stripe& stripe, const Fill& fill, const std::vector<uint32_t>& order) const;
   std::vector<uint32_t> RowsIfDependent(const Sample::Column& column) const;
+  double OfUnseenValues(const Sample::Column& column) const;
   double OfSketches() const;
 
   const Sample& spread_;
