@@ -60,7 +60,8 @@ internal static class Check
     private static string Spelled(object? value) => value switch
     {
         null => "null",
-        IDictionary map => $"{{{string.Join(", ", map.Keys.Cast<object>().Select(key => Spelled((key, Spelled(map[key])))))}}}",
+        IDictionary map =>
+            $"{{{string.Join(", ", map.Keys.Cast<object>().Select(key => Spelled((key, Spelled(map[key])))))}}}",
         IEnumerable items and not string => $"[{string.Join(", ", items.Cast<object?>().Select(Spelled))}]",
         DateTime or DateTimeOffset or TimeOnly => $"{value.GetType().Name} {value:O}",
         _ => $"{value.GetType().Name} {value}",

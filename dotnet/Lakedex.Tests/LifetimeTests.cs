@@ -19,7 +19,8 @@ internal static class LifetimeTests
             token => DrainAsync(dex.Query(Endless, CancellationToken.None), token),
         ];
         // Some tokens fire before the call starts, and some at any point within it.
-        foreach ((var call, int delay) in calls.SelectMany(call => ((int[])[0, 1, 2, 5, 60]).Select(delay => (call, delay))))
+        int[] delays = [0, 1, 2, 5, 60];
+        foreach ((var call, int delay) in calls.SelectMany(call => delays.Select(delay => (call, delay))))
         {
             using var source = new CancellationTokenSource(delay);
             Task task = call(source.Token);

@@ -9,8 +9,10 @@ internal static class OperationTests
         Explanation plan = dex.Explain(Lookup, profile: true);
         Items(["i"], plan.IndexesUsed);
         True(plan is { DataFiles: [], FilesWithout: 3, BytesRead: > 0 } && plan.ToString() == plan.Text);
-        True(dex.Indexes("people") is [{ Name: "i", Kind: IndexKind.Covering, Keys: ["id"], Coverage: 1, Sketches: null }]);
-        True(dex.DescribeIndex("i") is { Rows: 300, Layout: IndexLayout.Sorted, State: IndexState.Active, Buckets: null });
+        True(dex.Indexes("people")
+            is [{ Name: "i", Kind: IndexKind.Covering, Keys: ["id"], Coverage: 1, Sketches: null }]);
+        True(dex.DescribeIndex("i")
+            is { Rows: 300, Layout: IndexLayout.Sorted, State: IndexState.Active, Buckets: null });
         True((DateTimeOffset.UtcNow - dex.History("i").Single().Time).Duration() < TimeSpan.FromMinutes(20));
         True(dex.Status("i", maxUncovered: 0, maxAge: TimeSpan.FromHours(1)) is [{ Ok: true, Problems: [] }]);
         dex.Disable();
@@ -53,25 +55,29 @@ internal static class OperationTests
         using var dex = Open();
         dex.CreateIndex("h", "people", new() { Keys = ["id"], Layout = IndexLayout.Hash, Buckets = 4 });
         True(dex.DescribeIndex("h") is { Layout: IndexLayout.Hash, Buckets: 4 });
-        Throws<UsageException>(() => dex.CreateIndex("p", "people", new() { Keys = ["id"], Partitions = "id > 0" }), "id > 0");
+        Throws<UsageException>(() =>
+            dex.CreateIndex("p", "people", new() { Keys = ["id"], Partitions = "id > 0" }), "id > 0");
         dex.CreateIndex("z", "people", new() { Keys = ["id", "city"], Layout = IndexLayout.ZOrder });
         Same(IndexLayout.ZOrder, dex.DescribeIndex("z").Layout);
 
         File.WriteAllText("it's.txt", "1;x\n2;y\n");
-        var sketches = new Dictionary<string, Sketches> { ["a"] = Sketches.MinMax | Sketches.Bloom, ["b"] = Sketches.Values };
+        var sketches =
+            new Dictionary<string, Sketches> { ["a"] = Sketches.MinMax | Sketches.Bloom, ["b"] = Sketches.Values };
         var columns = new Dictionary<string, string> { ["a"] = "BIGINT", ["b"] = "VARCHAR" };
         IndexDefinition definition = new()
         {
             Sketches = sketches,
             FalsePositiveRate = 0.01,
             Format = "csv",
-            ReaderOptions = new Dictionary<string, object> { ["delim"] = ';', ["header"] = false, ["columns"] = columns },
+            ReaderOptions =
+                new Dictionary<string, object> { ["delim"] = ';', ["header"] = false, ["columns"] = columns },
         };
         dex.CreateIndex("s", "it's.txt", definition);
         Same(sketches, dex.DescribeIndex("s").Sketches);
         True(dex.DescribeIndex("s") is { Kind: IndexKind.Skipping, Layout: null });
         True(dex.Analyze("it's.txt", ["b"], definition) is [{ Column: "b", Files: 1 }]);
-        Throws<UsageException>(() => dex.CreateIndex("t", "it's.txt", definition with { FalsePositiveRate = 2 }), "rate");
+        Throws<UsageException>(() =>
+            dex.CreateIndex("t", "it's.txt", definition with { FalsePositiveRate = 2 }), "rate");
     }
 
     public static async Task TestAdviceAndUsage()
@@ -83,7 +89,8 @@ internal static class OperationTests
             is { IndexesUsed: ["maybe"], EstimatedBytes: > 0, EstimatedSpeedup: > 1 });
         True(dex.Advise([Query], budget: 0, QueryEngine.Spark).Recommendations is []);
         Advice advice = await dex.AdviseAsync(["SELEC 1", Query]);
-        True(advice is { Skipped: [{ Number: 1, Text: "SELEC 1" }], Recommendations: [{ Keys: ["id"], Queries: [2] }] });
+        True(advice
+            is { Skipped: [{ Number: 1, Text: "SELEC 1" }], Recommendations: [{ Keys: ["id"], Queries: [2] }] });
         Change created = await dex.CreateIndexAsync(advice.Recommendations[0]);
         Items([created.Name], dex.Explain(Query).IndexesUsed);
 
@@ -108,7 +115,8 @@ internal static class OperationTests
             Same("name-42", dex.One<string>(Lookup));
             True(warnings.Single().Contains("'i'", StringComparison.Ordinal));
             True(dex.VerifyIndex("i", repair: true) is { Ok: true, Repaired: [_, ..] });
-            foreach (string file in Directory.GetFiles(dex.DescribeIndex("i").Location, "*", SearchOption.AllDirectories))
+            foreach (string file
+                in Directory.GetFiles(dex.DescribeIndex("i").Location, "*", SearchOption.AllDirectories))
             {
                 File.WriteAllText(file, "damaged");
             }

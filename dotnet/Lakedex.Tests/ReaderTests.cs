@@ -12,7 +12,8 @@ internal static class ReaderTests
     // Those that are parameters too.
     private static readonly (string Sql, object Value)[] Scalars =
     [
-        ("true", true), ("false", false), ("(-128)::TINYINT", sbyte.MinValue), ("(-2)::SMALLINT", (short)-2), ("-3", -3),
+        ("true", true), ("false", false), ("(-128)::TINYINT", sbyte.MinValue), ("(-2)::SMALLINT", (short)-2),
+        ("-3", -3),
         ("(-9223372036854775808)::BIGINT", long.MinValue), ("255::UTINYINT", byte.MaxValue),
         ("65535::USMALLINT", ushort.MaxValue), ("4294967295::UINTEGER", uint.MaxValue),
         ("18446744073709551615::UBIGINT", ulong.MaxValue), ("0.1::FLOAT", 0.1f), ("'NaN'::DOUBLE", double.NaN),
@@ -35,7 +36,8 @@ internal static class ReaderTests
         ("TIMESTAMP_NS '1969-07-20 20:17:40.123456789'", Moment.AddTicks(7)),
         ("'20:17:40.123456789'::TIME_NS", TimeOnly.FromDateTime(Moment.AddTicks(7))),
         ("TIMETZ '01:02:03+05:30'", new DateTimeOffset(1, 1, 2, 1, 2, 3, TimeSpan.FromMinutes(330))),
-        ("[1, NULL]::INT[2]", new object?[] { 1, null }), ("[[], NULL, ['a']]", new object?[] { Array.Empty<object>(), null, (object[])["a"] }),
+        ("[1, NULL]::INT[2]", new object?[] { 1, null }),
+        ("[[], NULL, ['a']]", new object?[] { Array.Empty<object>(), null, (object[])["a"] }),
         ("(1, 'a')", new Dictionary<string, object> { ["1"] = 1, ["2"] = "a" }),
     ];
 
@@ -72,8 +74,10 @@ internal static class ReaderTests
         using var dex = Open();
         (string, object?)[] more =
         [
-            ("NULL", null), ("NULL", DBNull.Value), ("INTERVAL 90 MINUTES", TimeSpan.FromHours(1.5)), ("'Friday'", DayOfWeek.Friday),
-            ("[1.25, 10, NULL]", new List<decimal?> { 1.25m, 10, null }), ("{'a': 1}", new Dictionary<string, int> { ["a"] = 1 }),
+            ("NULL", null), ("NULL", DBNull.Value), ("INTERVAL 90 MINUTES", TimeSpan.FromHours(1.5)),
+            ("'Friday'", DayOfWeek.Friday),
+            ("[1.25, 10, NULL]", new List<decimal?> { 1.25m, 10, null }),
+            ("{'a': 1}", new Dictionary<string, int> { ["a"] = 1 }),
             ("TIMESTAMPTZ '1970-01-01 00:00:00+00'", DateTime.UnixEpoch),
         ];
         dex.Execute("SET TimeZone = 'Asia/Tokyo'");

@@ -30,7 +30,8 @@ internal static class Conversions
             BigInteger number => To(type, (decimal)number),
             _ when IsNumber(value.GetType()) && IsNumber(type) && !LosesFraction(value, type) =>
                 Convert.ChangeType(value, type, CultureInfo.InvariantCulture),
-            _ => throw new InvalidCastException($"This {value.GetType().Name} is no {type.Name}. Cast it in the query."),
+            _ =>
+                throw new InvalidCastException($"This {value.GetType().Name} is no {type.Name}. Cast it in the query."),
         };
     }
 

@@ -118,7 +118,9 @@ public sealed record Change
     public required long Version { get; init; }
     /// <summary>False if there was nothing to do.</summary>
     public required bool Changed { get; init; }
-    /// <summary>Data files indexed (create, refresh), leaves replaced (optimize, purge), or files removed (vacuum).</summary>
+    /// <summary>
+    /// Data files indexed (create, refresh), leaves replaced (optimize, purge), or files removed (vacuum).
+    /// </summary>
     public required long Files { get; init; }
     /// <summary>Bytes written; for vacuum, bytes freed.</summary>
     public required long Bytes { get; init; }

@@ -6,7 +6,9 @@ using static Lakedex.Interop.Arguments;
 
 namespace Lakedex;
 
-/// <summary>A connection to an embedded DuckDB with lakedex. It runs queries, and maintains the indexes of a home.</summary>
+/// <summary>
+/// A connection to an embedded DuckDB with lakedex. It runs queries, and maintains the indexes of a home.
+/// </summary>
 /// <remarks>
 /// Calls from several threads take turns, and a query's reader must end or be disposed of before the next call. For
 /// work side by side, use <see cref="Connect"/>. A cancelled operation keeps what it had committed.
@@ -40,7 +42,8 @@ public sealed unsafe partial class LakedexConnection : IDisposable
         (string?, object?)[] ours = [("home", home), ("arrow_lossless_conversion", true)];
         using ValuesHandle options = ValuesOf(settings is null ? ours : [.. ours, .. Named(settings)]);
         Native.lakedex_on_warning(&RaiseWarning, 0);
-        Errors.Check(Native.lakedex_open(database is null ? null : Text(database), options, out ConnectionHandle handle));
+        string? path = database is null ? null : Text(database);
+        Errors.Check(Native.lakedex_open(path, options, out ConnectionHandle handle));
         return new(new Session(handle));
     }
 

@@ -96,7 +96,9 @@ public sealed record IndexDefinition : SourceOptions
     internal (string?, object?)[] Named() =>
     [
         .. Reading(), ("keys", Keys), ("include", Include), ("layout", Word(Layout)), ("buckets", Buckets),
-        ("sketches", Sketches?.Count > 0 ? Sketches.ToDictionary(one => one.Key, one => Word(one.Value)!.Split(", ")) : null),
-        ("false_positive_rate", FalsePositiveRate), ("partitions", Partitions),
+        ("sketches", SketchNames()), ("false_positive_rate", FalsePositiveRate), ("partitions", Partitions),
     ];
+
+    private Dictionary<string, string[]>? SketchNames() =>
+        Sketches?.Count > 0 ? Sketches.ToDictionary(one => one.Key, one => Word(one.Value)!.Split(", ")) : null;
 }

@@ -30,7 +30,7 @@ public record Explanation
     public sealed override string ToString() => Text;
 }
 
-/// <summary>An explanation with an index that does not exist. Neither its files nor those that it leads to are listed.</summary>
+/// <summary>An explanation with an index that does not exist, and so without the files that it leads to.</summary>
 public sealed record Forecast : Explanation
 {
     /// <summary>The index's size.</summary>

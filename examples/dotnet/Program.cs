@@ -21,11 +21,13 @@ try
     }
     Show(dex, "Without an index");
 
-    Change created = await dex.CreateIndexAsync("by_id", "events", new() { Keys = ["id"], Include = ["name", "amount"] });
+    IndexDefinition definition = new() { Keys = ["id"], Include = ["name", "amount"] };
+    Change created = await dex.CreateIndexAsync("by_id", "events", definition);
     Console.WriteLine(created.Message);
     Show(dex, "With it");
 
-    await dex.ExecuteAsync("COPY (SELECT 424242::BIGINT AS id, 'new' AS name, 1::BIGINT AS amount) TO 'events/new.parquet'");
+    await dex.ExecuteAsync(
+        "COPY (SELECT 424242::BIGINT AS id, 'new' AS name, 1::BIGINT AS amount) TO 'events/new.parquet'");
     Show(dex, "After an append");
     await dex.RefreshIndexAsync("by_id");
     Show(dex, "After a refresh");

@@ -64,7 +64,8 @@ internal static unsafe class Columns
         words.Read(array->Dictionary, Convert.ToInt64(codes.Decode(array, place), provider: null)));
 
     private static Column List(Column item, bool wide) => new($"{item.SqlType}[]", typeof(object[]), (array, place) =>
-        Items(item, array->Children[0], Scalars.OffsetAt(array, place, wide), Scalars.OffsetAt(array, place + 1, wide)));
+        Items(
+            item, array->Children[0], Scalars.OffsetAt(array, place, wide), Scalars.OffsetAt(array, place + 1, wide)));
 
     private static Column Array(Column item, int size) => new($"{item.SqlType}[{size}]", typeof(object[]),
         (array, place) => Items(item, array->Children[0], place * size, (place + 1) * size));
@@ -86,7 +87,8 @@ internal static unsafe class Columns
             for (int i = 0; i < fields.Length; i++)
             {
                 // The fields of `(1, 2)` have no names.
-                values.Add(fields[i].Name is "" ? $"{i + 1}" : fields[i].Name, fields[i].Column.Read(array->Children[i], place));
+                string name = fields[i].Name is "" ? $"{i + 1}" : fields[i].Name;
+                values.Add(name, fields[i].Column.Read(array->Children[i], place));
             }
             return values;
         });

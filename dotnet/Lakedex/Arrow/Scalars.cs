@@ -52,7 +52,8 @@ internal static unsafe class Scalars
         ["tsn", ""] => Fixed("TIMESTAMP_NS", (long time) => Epoch.After(TicksOfNanoseconds(time))),
         ["tsu", ..] => Fixed("TIMESTAMP WITH TIME ZONE", (long time) =>
             new DateTimeOffset(Epoch.After(checked(time * TicksPerMicrosecond)), TimeSpan.Zero)),
-        ["tin"] => Fixed("INTERVAL", (Int128 bits) => new Interval((int)bits, (int)(bits >> 32), (long)(bits >> 64) / 1000)),
+        ["tin"] =>
+            Fixed("INTERVAL", (Int128 bits) => new Interval((int)bits, (int)(bits >> 32), (long)(bits >> 64) / 1000)),
         _ => Unreadable($"Arrow's type {format}"),
     };
 

@@ -72,9 +72,11 @@ internal static class Arguments
         IEnumerable<KeyValuePair<string, object>> fields =>
             AddNested(Native.lakedex_add_struct, values, name, Named(fields)),
         IDictionary fields => AddNested(
-            Native.lakedex_add_struct, values, name, fields.Keys.Cast<object>().Select(key => (key as string, fields[key]))),
+            Native.lakedex_add_struct, values, name,
+            fields.Keys.Cast<object>().Select(key => (key as string, fields[key]))),
         IEnumerable items => AddNested(Native.lakedex_add_list, values, name, Unnamed(items)),
-        _ => throw new ArgumentException($"A {value.GetType()} has no type in SQL. Pass it as a string.", nameof(value)),
+        _ =>
+            throw new ArgumentException($"A {value.GetType()} has no type in SQL. Pass it as a string.", nameof(value)),
     };
 
     private static Code AddText(ValuesHandle values, string? name, byte[] text) =>

@@ -32,20 +32,13 @@ def feed(solution, tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def project(feed, tmp_path_factory):
-    """The example, outside the checkout, with the package restored from a folder."""
-    folder = tmp_path_factory.mktemp("dotnet")
-    shutil.copytree(ROOT / "examples/dotnet", folder / "demo")
-    run(DOTNET, "restore", folder / "demo", "--source", feed, "--packages", folder / "packages")
-    yield folder / "demo"
-    shutil.rmtree(folder)
-
-
-def build_and_run(project, program, cwd):
-    (project / "Program.cs").write_text(program)
-    run(DOTNET, "build", project, "--no-restore")
-    return run(DOTNET, project / "bin/Debug/net10.0/Demo.dll", cwd=cwd)
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """The example, outside the checkout, with no source of packages and none in the cache."""
+    shutil.copy(ROOT / "dotnet/nuget.config", tmp_path)
+    monkeypatch.setenv("NUGET_PACKAGES", str(tmp_path / "packages"))
+    yield shutil.copytree(ROOT / "examples/dotnet", tmp_path / "demo", ignore=shutil.ignore_patterns("bin", "obj"))
+    shutil.rmtree(tmp_path)
 
 
 @pytest.mark.parametrize("name", TESTS)
@@ -61,8 +54,9 @@ def test_the_package_has_the_licences_and_every_operation(feed):
     assert {name.title().replace("_", "") for name in vars(lakedex.Lakedex) if not name.startswith("_")} <= methods
 
 
-def test_the_demo_runs_from_the_package(project, tmp_path):
-    output = build_and_run(project, (ROOT / "examples/dotnet/Program.cs").read_text(), tmp_path)
+def test_the_demo_runs_from_the_package(feed, project):
+    run(DOTNET, "restore", "--source", feed, cwd=project)
+    output = run(DOTNET, "run", "--no-restore", cwd=project)
     assert re.findall(r"^(.*), [\d.,]+ ms$", output, re.MULTILINE) == [
         "Without an index: name-424242=848484; indexes [], data files 40",
         "With it: name-424242=848484; indexes [by_id], data files 0",
@@ -71,5 +65,10 @@ def test_the_demo_runs_from_the_package(project, tmp_path):
     ]
 
 
-def test_the_page(project, events):
-    assert build_and_run(project, *blocks("docs/dotnet.md", "csharp"), events) == "name-42 63\nby_id\n"
+def test_the_page(feed, project, events):
+    settings = project / "Demo.csproj"
+    settings.write_text(re.sub("<PackageReference .*/>", "", settings.read_text()))
+    (command,) = blocks("docs/dotnet.md", "sh")
+    run(DOTNET, *(feed if word == "PATH/TO/dist" else word for word in command.split()[1:]), cwd=project)
+    (project / "Program.cs").write_text(*blocks("docs/dotnet.md", "csharp"))
+    assert run(DOTNET, "run", "--project", project, cwd=events) == "name-42 63\nby_id\n"
