@@ -23,4 +23,5 @@ def test_includes_point_one_way():
 
 def test_only_compat_knows_duckdb_s_headers_and_versions():
     files = {file.parent for file, _ in lines_of(r"#include <duckdb(?:/|\.hpp)|LAKEDEX_DUCKDB_MAJOR")}
-    assert files == {Path("duckdb/compat")}
+    # The C library is built for one version, and one file of it needs more than DuckDB's C interface.
+    assert files == {Path("duckdb/compat"), Path("capi")}
