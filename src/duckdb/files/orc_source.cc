@@ -89,11 +89,15 @@ class OrcSource : public RowSource {
         this, size_,        ReadBytes,       stripe, selected_.data(), std::ssize(selected_), &schema.arrow_schema,
         rows, error.data(), error.size() - 1};
     const OrcReader reader = LentOrcReader();
-    const int64_t stripes = reader == nullptr ? kOrcUnavailable : reader(&request);
+    if (reader == nullptr) {
+      Fail(ErrorKind::kUnsupported, Quote(path_), " is an ORC file, which lakedex reads only on Spark and in Python. ",
+           "There, run pip install 'lakedex[orc]', and load it with lakedex.connect() or lakedex.load().");
+    }
+    const int64_t stripes = reader(&request);
     if (read_failure_) std::rethrow_exception(read_failure_);
     if (stripes == kOrcUnavailable) {
       Fail(ErrorKind::kUnsupported, Quote(path_), " is an ORC file, and reading ORC needs pyarrow. Run pip install ",
-           "'lakedex[orc]', and load lakedex with lakedex.connect() or lakedex.load().");
+           "'lakedex[orc]'.");
     }
     if (stripes < 0) Fail(ErrorKind::kCorrupt, error.data());
     return stripes;
