@@ -136,6 +136,9 @@ internal static class OperationTests
         Same("name", Throws<ArgumentNullException>(() => dex.DeleteIndex(null!)).ParamName);
         Throws<ArgumentException>(() => dex.DeleteIndex("i\0j"), "NUL");
         Throws<ArgumentException>(() => dex.Query("SELECT ?", ["\ud800"]));
+        List<object> endless = [];
+        endless.Add(endless);
+        Throws<ArgumentException>(() => dex.Query("SELECT ?", [endless]), "holds itself");
         Throws<ArgumentException>(() => dex.Query("SELECT ?", [new Version()]), "no type in SQL");
         using var other = dex.Connect();
         dex.Execute("CREATE TABLE t AS SELECT 1; BEGIN; DELETE FROM t");

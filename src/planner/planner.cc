@@ -125,8 +125,8 @@ class Planner {
     }
     if (request_->needs_order) {
       return Reject(index, "ROW_ORDER",
-                    "The query numbers or pairs rows in the table's order. Give its window an ORDER BY, or use a "
-                    "skipping index.");
+                    "The query numbers, pairs or samples rows in the table's order. Give its window an ORDER BY, take "
+                    "a bernoulli sample with no seed, or use a skipping index.");
     }
     const bool has_ends = HasEnds(definition, *request_);
     if (!IsFiltered(definition, *request_) && !has_ends && !MayServeWhole(definition)) {

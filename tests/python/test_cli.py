@@ -294,6 +294,10 @@ class TestSql:
         with hidden(*(file.path for file in indexed.data_files)):
             assert cli.json("sql", f"SELECT name FROM {indexed.official_scan()} WHERE id = 7") == [{"name": "name-7"}]
 
+    def test_parameters_are_refused(self, cli):
+        assert "has parameters" in cli("sql", "SELECT ?", status=1).stderr
+        assert cli.json("sql", "PREPARE one AS SELECT $1 AS n; EXECUTE one(5)") == [{"n": 5}]
+
     def test_several_statements_from_stdin(self, cli):
         script = """
             CREATE TABLE t (k VARCHAR, n INT); INSERT INTO t VALUES ('a;', 5), ('b', 100), ('c', NULL);

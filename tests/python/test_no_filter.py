@@ -144,3 +144,13 @@ def test_rows_that_are_numbered_keep_the_tables_order(lake, plain, tmp_path, sql
     lake.check_answer(query, fetch(plain, sql.replace("@t", f"read_parquet({table.glob()})")), uses=None)
     assert lake.why_not(query) == {"i": "ROW_ORDER"}
     lake.check_query(table, "SELECT id, count(*) OVER (), row_number() OVER (ORDER BY id) FROM @t WHERE id < 50")
+
+
+@pytest.mark.parametrize(
+    "sample", ["50% (system)", "50% (system, 3)", "10% (bernoulli, 3)", "reservoir(9) REPEATABLE (3)"]
+)
+def test_a_sample_that_follows_the_order_of_rows_reads_the_table(lake, indexed, sample):
+    lake.set(force=True)
+    for join in ("", "JOIN range(100) ON id = range"):
+        assert lake.why_not(f"SELECT id FROM {indexed.scan()} {join} USING SAMPLE {sample}") == {"i": "ROW_ORDER"}
+    lake.check_query(indexed, "SELECT count(id) FROM @t USING SAMPLE 9 ROWS")

@@ -281,3 +281,12 @@ def test_zoned_nanoseconds_have_the_type_that_duckdb_gives_them(lake, tmp_path):
     for where in ("time > '1970-01-01 00:00:00+00'", "time IS NULL", "time = '1970-01-01 00:00:00.000001999+00'"):
         query = f"SELECT id, typeof(time), time::VARCHAR FROM {scan} WHERE {where}"
         lake.check_answer(query, fetch(lake.plain, query), reads=0)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "csv", "json"])
+def test_an_index_that_the_environment_s_own_duckdb_built(lake, table):
+    """On DuckDB 2, which the tests get through PYTHONPATH, that is the other version."""
+    command = [sys.executable, "-m", "lakedex", "create", "i", table.root, "--key", "id", "--include", "name"]
+    subprocess.run([*command, "--home", lake.home], check=True, env={**os.environ, "PYTHONPATH": ""})
+    lake.check(table, "id = 7", "name", reads=0)
+    assert lake.verify().ok and not lake.refresh().changed

@@ -9,6 +9,7 @@ namespace Lakedex.Interop;
 /// <summary>.NET values in the form that the C functions take.</summary>
 internal static class Arguments
 {
+    private const int MostDepth = 64;
     private static readonly UTF8Encoding StrictUtf8 = new(false, throwOnInvalidBytes: true);
 
     public static T Required<T>(T? value, [CallerArgumentExpression(nameof(value))] string? name = null)
@@ -29,14 +30,18 @@ internal static class Arguments
     public static IEnumerable<(string?, object?)> Named<T>(IEnumerable<KeyValuePair<string, T>> values) =>
         values.Select(pair => ((string?)pair.Key, (object?)pair.Value));
 
-    public static ValuesHandle ValuesOf(IEnumerable<(string? Name, object? Value)> members)
+    public static ValuesHandle ValuesOf(IEnumerable<(string? Name, object? Value)> members, int depth = 0)
     {
+        if (depth > MostDepth)
+        {
+            throw new ArgumentException($"A value holds itself, or is nested over {MostDepth} deep.", nameof(members));
+        }
         Errors.Check(Native.lakedex_values_new(out ValuesHandle values));
         try
         {
             foreach ((string? name, object? value) in members)
             {
-                Errors.Check(Add(values, name is null ? null : Text(name), value));
+                Errors.Check(Add(values, name is null ? null : Text(name), value, depth));
             }
             return values;
         }
@@ -47,7 +52,7 @@ internal static class Arguments
         }
     }
 
-    private static Code Add(ValuesHandle values, string? name, object? value) => value switch
+    private static Code Add(ValuesHandle values, string? name, object? value, int depth) => value switch
     {
         null or DBNull => Native.lakedex_add_null(values, name),
         bool flag => Native.lakedex_add_bool(values, name, flag),
@@ -65,16 +70,16 @@ internal static class Arguments
         TimeOnly time => Native.lakedex_add_time(values, name, time.Ticks / TimeSpan.TicksPerMicrosecond),
         DateTime { Kind: DateTimeKind.Unspecified } time =>
             Native.lakedex_add_timestamp(values, name, Epoch.MicrosecondsTo(time)),
-        DateTime time => Add(values, name, new DateTimeOffset(time)),
+        DateTime time => Add(values, name, new DateTimeOffset(time), depth),
         DateTimeOffset time => Native.lakedex_add_timestamp_tz(values, name, Epoch.MicrosecondsTo(time.UtcDateTime)),
         TimeSpan span => Native.lakedex_add_interval(values, name, 0, 0, span.Ticks / TimeSpan.TicksPerMicrosecond),
         Interval span => Native.lakedex_add_interval(values, name, span.Months, span.Days, span.Microseconds),
         IEnumerable<KeyValuePair<string, object>> fields =>
-            AddNested(Native.lakedex_add_struct, values, name, Named(fields)),
+            AddNested(Native.lakedex_add_struct, values, name, Named(fields), depth),
         IDictionary fields => AddNested(
             Native.lakedex_add_struct, values, name,
-            fields.Keys.Cast<object>().Select(key => (key as string, fields[key]))),
-        IEnumerable items => AddNested(Native.lakedex_add_list, values, name, Unnamed(items)),
+            fields.Keys.Cast<object>().Select(key => (key as string, fields[key])), depth),
+        IEnumerable items => AddNested(Native.lakedex_add_list, values, name, Unnamed(items), depth),
         _ =>
             throw new ArgumentException($"A {value.GetType()} has no type in SQL. Pass it as a string.", nameof(value)),
     };
@@ -84,9 +89,9 @@ internal static class Arguments
 
     private static Code AddNested(
         Func<ValuesHandle, string?, ValuesHandle, Code> add, ValuesHandle values, string? name,
-        IEnumerable<(string?, object?)> members)
+        IEnumerable<(string?, object?)> members, int depth)
     {
-        using ValuesHandle nested = ValuesOf(members);
+        using ValuesHandle nested = ValuesOf(members, depth + 1);
         return add(values, name, nested);
     }
 }

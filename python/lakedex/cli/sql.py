@@ -162,6 +162,8 @@ def _steps(session: Session, sql: str) -> list[_Step]:
     steps, number = [], 1
     for statement, text, previous in zip(statements, texts, [None, *texts], strict=False):
         label = f"statement {number}: " if is_script else ""
+        if statement.named_parameters and statement.type.name != "PREPARE":
+            raise UsageError(f"{label}The SQL has parameters, and this command takes none. Write their values into it.")
         steps.append(_Step(session, statement, None if previous == "" else text, label))
         number += text != ""
     return steps

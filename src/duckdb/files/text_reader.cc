@@ -26,6 +26,11 @@ constexpr std::array<Detected, 9> kDetected = {{{"delim", "sep", "Delimiter"},
                                                 {"dateformat", "", "DateFormat"},
                                                 {"timestampformat", "", "TimestampFormat"}}};
 
+// DuckDB 2 would add a type to NULL, and these texts are part of what an index records of a file.
+std::string OptionLiteral(const Value& value) {
+  return value.IsNull() ? "NULL" : value.ToSQLString();
+}
+
 // So that DuckDB does not take a file's name for a glob.
 std::string LiteralPath(const std::string& path) {
   std::string literal;
@@ -63,7 +68,7 @@ ReaderOptions ReaderOptionsOf(const Value* options) {
       Fail(ErrorKind::kUsage, Quote(name),
            " is not an option of read_csv or read_json that lakedex takes. The page on table formats lists them.");
     }
-    literals[name] = values[i].ToSQLString();
+    literals[name] = OptionLiteral(values[i]);
   }
   return literals;
 }
@@ -123,7 +128,7 @@ ReaderOptions TextReader::Resolved() {
   const auto row = sniffed->Fetch();
   for (const auto& [option, alias, column] : kDetected) {
     options.erase(alias);
-    options[option] = row->GetValue(std::ranges::find(names, column) - names.begin(), 0).ToSQLString();
+    options[option] = OptionLiteral(row->GetValue(std::ranges::find(names, column) - names.begin(), 0));
   }
   return options;
 }

@@ -7,7 +7,7 @@ namespace lakedex::duck {
 // After DuckDB's own optimizers, tells lakedex's scans what the operators above them need.
 void RegisterOptimizerRules(db::DBConfig& config);
 
-// Marks the scans whose rows the plan numbers or pairs in the order in which they come.
+// Marks the scans whose rows the plan numbers, pairs or samples in the order in which they come.
 void PassNeedForOrder(db::LogicalOperator& plan);
 
 // Each looks at one operator.
