@@ -21,7 +21,7 @@ import duckdb
 import lakedex
 from bench.engines import BenchError
 from bench.report import Report
-from bench.scenarios import build, changes, cost, formats, history, kinds, lookup, remote, spark, workloads
+from bench.scenarios import build, changes, cost, formats, history, kinds, lookup, remote, spark, spark_tpch, workloads
 from bench.scenarios.context import Context
 from bench.tables import Tables
 
@@ -45,6 +45,7 @@ SCENARIOS: dict[str, Callable[[Context], None]] = {
     "spark-tall": partial(spark.lookup, shape="tall"),
     "spark-planning": spark.planning,
     "spark-join": spark.join,
+    "spark-workload": spark_tpch.tpch,
 }
 
 

@@ -30,7 +30,7 @@ _JOIN_ROWS, _JOIN_BUCKETS, _JOIN_RUNS = 10_000_000, 16, 3
 
 def lookup(context: Context, shape: str) -> None:
     table, report = context.table(shape), context.report
-    with _session(context) as spark:
+    with session(context) as spark:
         report.text(f"{table}, on Spark {spark.version}. The build's baseline is `ORDER BY id` written as Parquet.")
         dex, view, copy = Lakedex(spark), _view(spark, table), context.scratch / "sorted"
         rows = spark.sql(f"SELECT id, name, amount FROM {view} ORDER BY id")
@@ -72,7 +72,7 @@ def planning(context: Context) -> None:
     for name, (table, _) in cases.items():
         build = f"CALL lakedex_create_index('{INDEX}', {literal(table.root)}, keys := ['id'], include := {_INCLUDED})"
         peaks[name] = run_in_new_process(build, context.scratch / name).peak_bytes
-    with _session(context) as spark:
+    with session(context) as spark:
         Lakedex(spark).enable()
 
         def plan(name: str, view: str) -> float:
@@ -94,7 +94,7 @@ def planning(context: Context) -> None:
 def join(context: Context) -> None:
     rows = max(1000, round(_JOIN_ROWS * context.scale))
     context.report.text(f"Two Iceberg tables of {rows:,} rows, one to one; {_JOIN_BUCKETS} buckets and partitions.")
-    with _session(context) as spark:
+    with session(context) as spark:
         spark.conf.set("spark.sql.shuffle.partitions", _JOIN_BUCKETS)
         if context.scale < 1:
             spark.conf.set("spark.sql.autoBroadcastJoinThreshold", -1)
@@ -113,8 +113,8 @@ def join(context: Context) -> None:
             )
             answer: list[object] = []
             elapsed = timed(lambda: answer.extend(query.collect()[0]))
-            if answer != [rows, 0, rows] or ("Exchange hashpartitioning" in _plan(query)) == is_indexed:
-                raise BenchError(f"The join gave {answer}, with the plan\n{_plan(query)}")
+            if answer != [rows, 0, rows] or ("Exchange hashpartitioning" in final_plan(query)) == is_indexed:
+                raise BenchError(f"The join gave {answer}, with the plan\n{final_plan(query)}")
             return elapsed
 
         baseline = _median(_JOIN_RUNS, lambda: run(is_indexed=False))
@@ -123,7 +123,7 @@ def join(context: Context) -> None:
 
 
 @contextmanager
-def _session(context: Context) -> Iterator[SparkSession]:
+def session(context: Context) -> Iterator[SparkSession]:
     try:
         spark = testbed.start(context.scratch, {"master": "local[*]", "driver.memory": "4g", "log.level": "ERROR"})
     except testbed.MissingRuntimeError as error:
@@ -147,7 +147,7 @@ def _metadata_bytes(home: Path) -> int:
     return sum(file.stat().st_size for file in folder.rglob("*.*") if file.suffix != ".parquet")
 
 
-def _plan(query: DataFrame) -> str:
+def final_plan(query: DataFrame) -> str:
     return str(query._jdf.queryExecution().executedPlan().toString()).split("== Initial Plan ==")[0]
 
 
@@ -160,7 +160,7 @@ def _look_up(spark: SparkSession, view: str, query: Query, is_indexed: bool = Tr
 
     elapsed = timed(run)
     query.check(view, list(map(tuple, rows)))
-    if (INDEX in _plan(frames[0])) != is_indexed:
+    if (INDEX in final_plan(frames[0])) != is_indexed:
         raise BenchError(f"The index is {'not ' * is_indexed}used for {query.on(view)}")
     return elapsed
 

@@ -47,7 +47,11 @@ class Recommendation(Record):
     def _present_sizes(self) -> dict[str, int]:
         """Of the active indexes of its table, by name."""
         dex: Lakedex = self.__dict__["_dex"]
-        return {index.name: index.bytes for index in dex.indexes(self.definition["source"]) if index.state == "ACTIVE"}
+        return {
+            index.name: index.bytes
+            for index in dex._index_records(self.definition["source"])
+            if index.state == "ACTIVE"
+        }
 
 
 @dataclass(frozen=True)

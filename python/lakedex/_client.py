@@ -139,6 +139,9 @@ class Lakedex(_Connected):
 
     def indexes(self, source: Source | None = None) -> Listing[IndexInfo]:
         """The home's indexes, or those of one table, deleted ones included."""
+        return self._index_records(source)
+
+    def _index_records(self, source: Source | None) -> Listing[IndexInfo]:
         return self._all(IndexInfo, "indexes", source=self._source(source))
 
     def describe_index(self, name: str) -> IndexDescription:
@@ -271,24 +274,27 @@ class Lakedex(_Connected):
         """
         if budget is not None and (isinstance(budget, bool) or not isinstance(budget, int | float) or budget != budget):
             raise UsageError(f"budget must be a number of bytes, not {budget!r}.")
+        advice = self._advise(queries, None if budget is None else int(max(-1, min(budget, 2**62))), engine, days)
+        for query in advice.skipped:
+            logging.getLogger("lakedex").warning("The advice leaves out query %d. %s", query.number, query.problem)
+        return advice
+
+    def _advise(self, queries: Queries | None, budget: int | None, engine: str | None, days: int | None) -> Advice:
         texts = None if queries is None else workload_texts(queries)
-        limit = None if budget is None else int(max(-1, min(budget, 2**62)))
         found = self._fetch(
             "SELECT a FROM system.main.lakedex_advise(queries := ?, budget := ?, engine := ?, days := ?) a",
-            [texts, limit, engine, days],
+            [texts, budget, engine, days],
         )
         rows = [row for (row,) in found]
         skipped = [
             SkippedQuery(row["queries"][0], row["query_texts"][0], row["problem"]) for row in rows if row["problem"]
         ]
-        for query in skipped:
-            logging.getLogger("lakedex").warning("The advice leaves out query %d. %s", query.number, query.problem)
 
         def options_of(literal: str | None) -> dict[str, object] | None:
             return dict(self._fetch(f"SELECT {literal}", [])[0][0]) if literal else None
 
         return Advice(
-            (recommendation_of(row, options_of(row["options"]), self) for row in rows if row["name"]), skipped, limit
+            (recommendation_of(row, options_of(row["options"]), self) for row in rows if row["name"]), skipped, budget
         )
 
     def record_usage(self, on: bool = True) -> None:

@@ -11,10 +11,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lakedex._arguments import checked_text, path_text
+from lakedex._advice import Advice, Recommendation, SkippedQuery
+from lakedex._arguments import checked_text, path_text, workload_texts
 from lakedex._client import Lakedex
 from lakedex._errors import ConflictError, Error, NotFoundError, StorageError, UnsupportedError, UsageError
-from lakedex._records import Listing, R
+from lakedex._records import IndexInfo, Listing, R
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -24,7 +25,7 @@ _ERRORS = {
     for kind in (UsageError, NotFoundError, StorageError, ConflictError, UnsupportedError)
 }
 _NEEDS_DUCKDB = "This call needs DuckDB. Make it on Lakedex(lakedex.connect(home=...))."
-_ON_A_TABLE = ("create_index", "purge_table", "analyze", "explain", "why_not")
+_ON_A_TABLE = ("create_index", "purge_table", "analyze", "explain", "why_not", "what_if")
 """The functions whose last argument is a table or a query."""
 
 
@@ -106,6 +107,31 @@ class SparkLakedex(Lakedex):
         with translated_errors():
             return DataFrame(self._bridge.dex().indexes(self._bridge.table(self._source(source))), self._spark)
 
+    def _index_records(self, source: Any) -> Listing[IndexInfo]:
+        try:
+            return super()._index_records(source)
+        except UnsupportedError:  # a path alone does not say how to read CSV or JSON
+            return Listing(IndexInfo, (index for index in self._all(IndexInfo, "indexes") if index.source == source))
+
+    def _advise(self, queries: Any, budget: int | None, engine: str | None, days: int | None) -> Advice:
+        if queries is None:
+            raise UnsupportedError("Spark keeps no record of usage. Give advise the queries.")
+        if engine is not None and checked_text("engine", engine).lower() != "spark":
+            raise UsageError(f"A Spark session advises for Spark, not {engine!r}. For DuckDB, ask Lakedex(con).")
+        given = queries if isinstance(queries, list | tuple) else [queries]
+        scripts = [text for query in given for text in ([query._jdf] if _is_frame(query) else workload_texts(query))]
+        with translated_errors():
+            advice = json.loads(self._bridge.advise(scripts, budget))
+        skipped = [SkippedQuery(**query) for query in advice["skipped"]]
+        return Advice((self._recommendation(**one) for one in advice["recommendations"]), skipped, budget)
+
+    def _recommendation(self, definition: dict[str, Any], **figures: Any) -> Recommendation:
+        arguments = {
+            name: value for name, value in definition.items() if value or (name == "include" and definition["keys"])
+        }
+        command = f"dex.create_index({', '.join(f'{name}={value!r}' for name, value in arguments.items())})"
+        return Recommendation(definition=arguments, sql="", command=command, dex=self, **figures)
+
     def _fetch(self, sql: str, parameters: list[object]) -> list[tuple[Any, ...]]:
         raise UnsupportedError(_NEEDS_DUCKDB)
 
@@ -122,12 +148,12 @@ class SparkLakedex(Lakedex):
         return checked_text("query", query) if isinstance(query, str) else query._jdf
 
     def _all(self, kind: type[R], function: str, /, *arguments: Any, **options: Any) -> Listing[R]:
-        if function in ("what_if", "usage"):
+        if function == "usage":
             raise UnsupportedError(_NEEDS_DUCKDB)
         names = list(arguments)
         subject = names.pop() if function in _ON_A_TABLE else options.pop("source", None)
         given = {option: value for option, value in options.items() if value is not None}
-        if names:
+        if names and function != "what_if":
             given["name"] = checked_text("name", names[0])
         if "sketches" in given:
             given["sketches"] = dict(zip(given["sketches"]["key"], given["sketches"]["value"], strict=True))
@@ -138,7 +164,11 @@ class SparkLakedex(Lakedex):
         except (TypeError, ValueError) as error:
             raise UsageError(f"An argument of {function} is not a text, a finite number or a flag: {error}") from None
         with translated_errors():
-            records = json.loads(self._bridge.call(function, subject, request))["records"]
+            if function == "what_if":
+                answer = self._bridge.whatIf(names[0], subject, request)
+            else:
+                answer = self._bridge.call(function, subject, request)
+        records = json.loads(answer)["records"]
         return Listing(kind, (kind(*(record.get(field.name) for field in fields(kind))) for record in records))
 
 

@@ -18,6 +18,11 @@ std::string ListHashIndexes(const Workspace& work, ByteReader& in);
 // ScanPlan.
 std::string PlanForSpark(const Workspace& work, ByteReader& in);
 
+// Advisor. `in` has the scans of the queries.
+std::string AdviseForSpark(const Workspace& work, JvmEngine& engine, const Json& given, ByteReader& in);
+std::string WhatIfForSpark(const Workspace& work, JvmEngine& engine, const Json& given, ByteReader& in);
+
+CreateOptions CreateOptionsOf(const Json& given);
 // Takes the arguments of the SQL function with this name, and gives its rows in JSON.
 std::string RunOperation(const Workspace& work, JvmEngine& engine, std::string_view function, const Json& arguments);
 

@@ -17,16 +17,36 @@ std::string JvmEngine::Describe(const Io& io, const EntrySource& source) const {
     PutOldEntries(out, io, source);
     return out;
   }
-  PutString(out, format_());
-  const auto& access = source.files.at(0).file.access;
+  PutFiles(out, source.files);
+  return out;
+}
+
+void JvmEngine::PutFiles(std::string& out, std::span<const RunFile> files) const {
+  PutString(out, format_(files.front().file));
+  const auto& access = files.front().file.access;
   PutString(out, access && access->options.contains(kSparkOption) ? access->options.at(kSparkOption) : "");
-  PutVarint(out, source.files.size());
-  for (size_t number = 0; number < source.files.size(); ++number) {
-    const auto& [file, omission] = source.files[number];
+  PutVarint(out, files.size());
+  for (size_t number = 0; number < files.size(); ++number) {
+    const auto& [file, omission] = files[number];
     const Bitmap omitted = omission ? omission->All() : Bitmap();
     PutDataFile(out, file, number, &omitted);
   }
-  return out;
+}
+
+void JvmEngine::ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, Absence /*absence*/,
+                           const Bitmap& positions, const RowVisitor& visit) {
+  std::string arguments;
+  PutString(arguments, positions.Serialize());
+  PutVarint(arguments, file.rows);
+  PutList(arguments, columns, PutColumn);
+  PutFlag(arguments, false);
+  PutFiles(arguments, std::vector{RunFile{file}});
+  const std::string answer = jvm_.Ask("sample", arguments);
+  std::vector<Scalar> row(columns.size());
+  for (ByteReader in(answer); !in.done();) {
+    for (Scalar& value : row) value = Scalar::Decode(in);
+    visit(in.Varint(), row);
+  }
 }
 
 bool JvmEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) {

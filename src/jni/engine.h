@@ -15,10 +15,12 @@ class JvmEngine : public Engine {
       : jvm_(jvm), executor_cores_(executor_cores), calendar_(std::move(calendar)) {}
 
   // A data file does not say which table format's rules read it. `format` is asked once a job needs to know.
-  void ReadTablesAs(std::function<std::string()> format) { format_ = std::move(format); }
+  void ReadTablesAs(std::function<std::string(const DataFile&)> format) { format_ = std::move(format); }
 
   void ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
                 const RowVisitor& visit) override;
+  void ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, Absence absence, const Bitmap& positions,
+                  const RowVisitor& visit) override;
   void ReadAsJson(const DataFile& file, const std::vector<Field>& columns,
                   const std::function<void(std::string_view json)>& visit) override;
   FileDescription Describe(const DataFile& file) override;
@@ -36,19 +38,21 @@ class JvmEngine : public Engine {
   Predicate ParsePredicate(const std::string& sql, const std::vector<Field>& columns) override;
   void ExpectRows(uint64_t /*rows*/) override {}
 
+  size_t executor_cores() const { return executor_cores_; }
   // The value as Spark writes it.
   std::string Show(const Scalar& value, const Field& column) const;
 
  private:
   // Asks for a cursor, and lets `visit` take one item at a time from its batches.
   void Drain(std::string_view name, const std::string& arguments, const std::function<void(ByteReader&)>& visit) const;
-  // As the Scala class EntrySource reads it.
+  // As the Scala class EntrySource reads them.
+  void PutFiles(std::string& out, std::span<const RunFile> files) const;
   std::string Describe(const Io& io, const EntrySource& source) const;
 
   const Jvm& jvm_;
   size_t executor_cores_;
   std::string calendar_;
-  std::function<std::string()> format_;
+  std::function<std::string(const DataFile&)> format_;
 };
 
 }  // namespace lakedex::jni

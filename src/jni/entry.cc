@@ -22,7 +22,10 @@ std::string Dispatch(const Jvm& jvm, std::string_view request) {
   if (command == "has_indexes") return {static_cast<char>(HasIndexes(work.io, work.home, std::string(in.String())))};
   if (command == "hash_indexes") return ListHashIndexes(work, in);
   if (command == "plan") return PlanForSpark(work, in);
-  return RunOperation(work, engine, command, JsonDocument(in.String()).root());
+  const JsonDocument arguments(in.String());
+  if (command == "advise") return AdviseForSpark(work, engine, arguments.root(), in);
+  if (command == "what_if") return WhatIfForSpark(work, engine, arguments.root(), in);
+  return RunOperation(work, engine, command, arguments.root());
 }
 
 std::string Answer(JNIEnv* env, jobject host, jbyteArray request) {

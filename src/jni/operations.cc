@@ -51,27 +51,6 @@ ReaderOptions ReadingOf(const Json& given) {
   return {{JvmEngine::kSparkOption, given["reading"].String()}};
 }
 
-CreateOptions CreateOptionsOf(const Json& given) {
-  CreateOptions options{.name = given["name"].String(),
-                        .source = given["source"].String(),
-                        .keys = given["keys"].Strings(),
-                        .include = given["include"].Strings(),
-                        .kind = given["kind"].StringOr(""),
-                        .layout = given["layout"].StringOr(""),
-                        .format = given["format"].StringOr(""),
-                        .partitions = given["partitions"].StringOr(""),
-                        .if_not_exists = FlagOf(given["if_not_exists"]),
-                        .replace = FlagOf(given["replace"]),
-                        .reader_options = ReadingOf(given),
-                        .false_positive_rate = RealOf(given["false_positive_rate"])};
-  if (!given["buckets"].is_null()) options.buckets = given["buckets"].Integer();
-  for (const Json& sketched : given["sketches"].Items()) {
-    for (const std::string& kind : sketched["kinds"].Strings())
-      options.sketches.emplace_back(sketched["column"].String(), kind);
-  }
-  return options;
-}
-
 std::vector<Outcome> Change(const Workspace& work, std::string_view function, const Json& given) {
   if (function == "purge_table") return PurgeTable(work, given["source"].String());
   if (function == "create_index") return {Create(work, CreateOptionsOf(given))};
@@ -189,9 +168,31 @@ Records RecordsOf(const Workspace& work, std::string_view function, const Json& 
 
 }  // namespace
 
+CreateOptions CreateOptionsOf(const Json& given) {
+  CheckTypes(given);
+  CreateOptions options{.name = given["name"].String(),
+                        .source = given["source"].String(),
+                        .keys = given["keys"].Strings(),
+                        .include = given["include"].Strings(),
+                        .kind = given["kind"].StringOr(""),
+                        .layout = given["layout"].StringOr(""),
+                        .format = given["format"].StringOr(""),
+                        .partitions = given["partitions"].StringOr(""),
+                        .if_not_exists = FlagOf(given["if_not_exists"]),
+                        .replace = FlagOf(given["replace"]),
+                        .reader_options = ReadingOf(given),
+                        .false_positive_rate = RealOf(given["false_positive_rate"])};
+  if (!given["buckets"].is_null()) options.buckets = given["buckets"].Integer();
+  for (const Json& sketched : given["sketches"].Items()) {
+    for (const std::string& kind : sketched["kinds"].Strings())
+      options.sketches.emplace_back(sketched["column"].String(), kind);
+  }
+  return options;
+}
+
 std::string RunOperation(const Workspace& work, JvmEngine& engine, std::string_view function, const Json& arguments) {
   CheckTypes(arguments);
-  engine.ReadTablesAs([&] {
+  engine.ReadTablesAs([&](const DataFile& /*file*/) {
     if (function != "create_index" && function != "purge_table") {
       return Salvage(work.io, FindIndex(work, arguments["name"].String())).definition.format;
     }

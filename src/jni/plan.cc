@@ -14,24 +14,6 @@ struct Request : ScanRequest {
   std::vector<Field> fields;
 };
 
-// Spark names a column, or a part of one, by names. The first that the table lacks goes to `unknown`.
-std::vector<Field> ReadParts(ByteReader& in, const Schema& schema, std::string& unknown) {
-  return ReadList(in, [&](ByteReader& part) {
-    const std::vector<std::string> names = ReadList(part, ReadText);
-    Term term;
-    term.entry = Scalar::Decode(part);
-    const Field* field = schema.Find(names.at(0));
-    if (field != nullptr) term.id = field->id;
-    for (size_t i = 1; field != nullptr && i < names.size(); ++i) {
-      field = FindField(field->children, names[i]);
-      if (field != nullptr) term.path.push_back(field->id);
-    }
-    const auto resolved = field == nullptr ? std::nullopt : schema.Resolve(term);
-    if (!resolved && unknown.empty()) unknown = Join(names, ".");
-    return resolved.value_or(Field());
-  });
-}
-
 // 0 unless every run has its entries where Spark's hash of the keys, in the types that they have now, would put them.
 int BucketsOf(const IndexScan& scan) {
   const Layout now = scan.state->definition.LayoutIn(scan.snapshot->schema());
@@ -83,10 +65,14 @@ void PutFiles(std::string& out, const Io& io, const Snapshot& snapshot, std::spa
 std::string ListHashIndexes(const Workspace& work, ByteReader& in) {
   const auto snapshot = OpenScanned(work.io, in);
   std::string unknown;
-  const std::vector<Field> join_keys = ReadParts(in, snapshot->schema(), unknown);
   const std::vector<Field> read = ReadParts(in, snapshot->schema(), unknown);
   std::string out;
   if (!unknown.empty()) return out;
+  const std::set<int> sources = snapshot->PartitionSources();
+  std::vector<size_t> partition_places;
+  for (size_t place = 0; place < read.size(); ++place) {
+    if (sources.contains(read[place].term().id)) partition_places.push_back(place);
+  }
   for (const Index& index : IndexesOf(work.io, work.home, snapshot->info().table_id)) {
     std::shared_ptr<const IndexState> head;
     try {
@@ -99,14 +85,15 @@ std::string ListHashIndexes(const Workspace& work, ByteReader& in) {
     if (head->status != Status::kActive || definition.arrangement.order != Order::kHash) continue;
     std::vector<size_t> places;
     for (const ColumnRef& key : definition.keys) {
-      const auto found = std::ranges::find(join_keys, key.term, &Field::term);
-      if (found != join_keys.end()) places.push_back(found - join_keys.begin());
+      const auto found = std::ranges::find(read, key.term, &Field::term);
+      if (found != read.end()) places.push_back(found - read.begin());
     }
-    if (places.size() != definition.keys.size() || places.size() != join_keys.size()) continue;
+    if (places.size() != definition.keys.size()) continue;
     if (!ServesAlone(work.io, definition, *snapshot, read)) continue;
     PutString(out, index.name());
     PutVarint(out, definition.arrangement.buckets);
     PutList(out, places, PutVarint);
+    PutList(out, partition_places, PutVarint);
   }
   return out;
 }

@@ -127,6 +127,23 @@ void PutDataFile(std::string& out, const DataFile& file, size_t number, const Bi
   PutList(out, equality, PutVarint);
 }
 
+std::vector<Field> ReadParts(ByteReader& in, const Schema& schema, std::string& unknown) {
+  return ReadList(in, [&](ByteReader& part) {
+    const std::vector<std::string> names = ReadList(part, ReadText);
+    Term term;
+    term.entry = Scalar::Decode(part);
+    const Field* field = schema.Find(names.at(0));
+    if (field != nullptr) term.id = field->id;
+    for (size_t i = 1; field != nullptr && i < names.size(); ++i) {
+      field = FindField(field->children, names[i]);
+      if (field != nullptr) term.path.push_back(field->id);
+    }
+    const auto resolved = field == nullptr ? std::nullopt : schema.Resolve(term);
+    if (!resolved && unknown.empty()) unknown = Join(names, ".");
+    return resolved.value_or(Field());
+  });
+}
+
 Condition ReadCondition(ByteReader& in, std::span<const Field> columns) {
   const auto test = in.Fixed<Test>();
   Condition condition;

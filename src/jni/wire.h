@@ -41,6 +41,8 @@ void PutLayout(std::string& out, const Layout& layout);
 void PutDataFile(std::string& out, const DataFile& file, size_t number, const Bitmap* dropped = nullptr,
                  std::span<const size_t> equality = {});
 
+// Spark names a column, or a part of one, by names. The first that the table lacks goes to `unknown`.
+std::vector<Field> ReadParts(ByteReader& in, const Schema& schema, std::string& unknown);
 // What Spark's filters say about `columns`, which they name by their places.
 Condition ReadCondition(ByteReader& in, std::span<const Field> columns);
 

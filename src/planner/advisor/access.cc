@@ -76,6 +76,11 @@ double FilesPassed(const Design& design, const ScanModel& scan, const Sample& sa
   return passed;
 }
 
+bool Spares(const Design& design, const Shuffle& shuffle) {
+  return design.order == Order::kHash && (!shuffle.needs_all_keys || design.keys.size() == shuffle.keys.size()) &&
+         std::ranges::all_of(design.keys, [&](const Term& key) { return shuffle.keys.contains(key); });
+}
+
 }  // namespace
 
 Access Model::Through(const Design& design, const ScanModel& scan) const {
@@ -89,8 +94,10 @@ Access Model::Through(const Design& design, const ScanModel& scan) const {
   const auto files = static_cast<double>(scan.files.files);
   const auto rows = static_cast<double>(sample.table().rows);
   double shuffles = 0;
-  for (const auto& [key, cost] : scan.shuffles) {
-    if (design.order != Order::kHash || design.keys != std::vector{key}) shuffles += cost;
+  bool spares_shuffle = false;
+  for (const auto& [shuffle, cost] : scan.shuffles) {
+    spares_shuffle = spares_shuffle || Spares(design, shuffle);
+    shuffles += Spares(design, shuffle) ? 0 : cost;
   }
   const auto of_files = [&](double count) {
     const double share = std::min(count / files, scan.reading.share_of_rows);
@@ -107,9 +114,8 @@ Access Model::Through(const Design& design, const ScanModel& scan) const {
 
   const double blocks = std::ceil(rows / kBlockRows);
   const Reach reach = design.order == Order::kCurve ? OnCurve(design, scan, blocks) : InOrder(design, scan, blocks);
-  if (!reach.is_filtered && (scan.shape->columns.empty() || (scan.shape->stops_early && scan.lookups.empty()))) {
-    return {};
-  }
+  const bool is_quick = scan.shape->columns.empty() || (scan.shape->stops_early && scan.lookups.empty());
+  if (!reach.is_filtered && is_quick && !spares_shuffle) return {};
   const cost::Blocks read{static_cast<uint64_t>(std::ceil(blocks * reach.read)),
                           static_cast<uint64_t>(rows * reach.read), static_cast<uint64_t>(rows * reach.wanted)};
   double width = 0;
@@ -124,7 +130,8 @@ Access Model::Through(const Design& design, const ScanModel& scan) const {
                        (rows * reach.wanted * scan.reading.CostOfReordering(scan.shape->hashed, order));
   Access access{.covered_cost = fixed + above + cost::OfBlocks(read, scan.columns.size(), width, false, false),
                 .share_read = reach.read};
-  if (!reach.is_filtered) return access;
+  // Rows that are fetched come in no buckets.
+  if (!reach.is_filtered || spares_shuffle) return access;
   access.files_fetched = std::clamp(rows * reach.wanted, 1.0, files);
   const double pointers = 3 * cost::WidthInBlocks({});
   access.fetching_cost = fixed + cost::OfBlocks(read, 3, pointers, true, true) + of_files(access.files_fetched);

@@ -1,6 +1,7 @@
 #include "planner/advisor/advise.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <ranges>
 
@@ -84,15 +85,28 @@ std::string NameFor(const Definition& definition, std::set<std::string>& taken) 
   return name;
 }
 
-Definition DefinitionOf(const PlannedIndex& index, const TableModel& table) {
+// One number for all, since a join needs equal ones: a few tasks for each core, and none of them long.
+int BucketsFor(Model& model, const States& present) {
+  constexpr uint64_t kTasksPerCore = 4;
+  constexpr uint64_t kRowsPerTask = 4'000'000;
+  if (model.workload().cores == 0) return Arrangement::kDefaultBuckets;
+  for (const auto& state : present) {
+    if (state->definition.arrangement.order == Order::kHash) return state->definition.arrangement.buckets;
+  }
+  uint64_t tasks = kTasksPerCore * model.workload().cores;
+  for (const TableModel& table : model.tables())
+    tasks = std::max(tasks, table.sample.value().table().rows / kRowsPerTask);
+  return static_cast<int>(std::min<uint64_t>(std::bit_ceil(tasks), Arrangement::kMostBuckets));
+}
+
+Definition DefinitionOf(const PlannedIndex& index, const TableModel& table, int buckets) {
   const SnapshotInfo& info = table.snapshot->info();
   const Design& design = index.design;
-  Definition definition{
-      .table_id = info.table_id,
-      .source = info.root,
-      .format = info.format,
-      .reader_options = table.reader_options,
-      .arrangement = {design.order, design.order == Order::kHash ? Arrangement::kDefaultBuckets : 0, design.sketches}};
+  Definition definition{.table_id = info.table_id,
+                        .source = info.root,
+                        .format = info.format,
+                        .reader_options = table.reader_options,
+                        .arrangement = {design.order, design.order == Order::kHash ? buckets : 0, design.sketches}};
   const auto column = [&](const Term& term) { return ColumnRef{term, TermText(table.snapshot->schema(), term)}; };
   std::ranges::transform(design.keys, std::back_inserter(definition.keys), column);
   std::ranges::transform(index.include, std::back_inserter(definition.include), column);
@@ -135,7 +149,7 @@ std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workloa
   for (size_t place = present.size(); place < after.indexes.size(); ++place) {
     const PlannedIndex& index = after.indexes[place];
     const TableModel& table = model.tables()[index.table];
-    Recommendation one{DefinitionOf(index, table), static_cast<uint64_t>(index.bytes)};
+    Recommendation one{DefinitionOf(index, table, BucketsFor(model, states)), static_cast<uint64_t>(index.bytes)};
     // By query: the share of its cost that this index saves.
     std::map<size_t, double> shares;
     for (const size_t scan : table.scans) {
@@ -182,7 +196,7 @@ Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const 
   for (const auto* columns : {&definition.keys, &definition.include}) {
     for (const ColumnRef& column : *columns) terms.emplace(definition.table_id, column.term);
   }
-  Model model(io, workload, Target::kDuckDb, terms);
+  Model model(io, workload, workload.cores == 0 ? Target::kDuckDb : Target::kSpark, terms);
   std::vector<PlannedIndex> indexes = Present(model, states);
   const Selection before(model, indexes);
   const PlannedIndex index = indexes.emplace_back(Planned(model, definition, 0));

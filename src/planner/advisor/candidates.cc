@@ -7,6 +7,8 @@ namespace {
 
 constexpr size_t kMostKeys = 3;
 constexpr double kSelectiveShare = 0.5;
+// Fewer distinct values would fill buckets unevenly.
+constexpr double kFewestHashed = 10'000;
 
 // The most selective first.
 std::vector<std::pair<Term, Lookup>> SelectiveLookups(const ScanModel& scan) {
@@ -28,7 +30,12 @@ std::set<Design> DesignsFor(const ScanModel& scan, const Sample& sample) {
   if (scan.shape->ends) add_sorted(*scan.shape->ends);
   // A scan with no filter may still gain from a narrow copy.
   for (size_t i = 0; i < scan.columns.size() && designs.empty(); ++i) add_sorted(scan.columns[i]);
-  for (const auto& [term, cost] : scan.shuffles) designs.insert({Order::kHash, {term}});
+  for (const auto& [shuffle, cost] : scan.shuffles) {
+    if (shuffle.needs_all_keys) designs.insert({Order::kHash, {shuffle.keys.begin(), shuffle.keys.end()}});
+    for (const Term& key : shuffle.keys) {
+      if (!shuffle.needs_all_keys && sample.Find(key)->distinct >= kFewestHashed) designs.insert({Order::kHash, {key}});
+    }
+  }
 
   const auto selective = SelectiveLookups(scan);
   for (const auto& [first, lookup] : selective) {

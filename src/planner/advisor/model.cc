@@ -144,11 +144,26 @@ void Model::AddJoins(const Io& io, ScanModel& scan) const {
   scan.plain_cost +=
       static_cast<double>(scan.files.rows) * std::min(scan.share, scan.reading.share_of_rows) * scan.cost_per_probe;
   scan.other_cost = rows_out * kCostPerRowAbove;
+  if (target_ == Target::kSpark) AddShuffles(scan, rows_out);
+}
+
+void Model::AddShuffles(ScanModel& scan, double rows_out) const {
+  // Each task sends its part of a group.
+  constexpr double kRowsPerGroup = 8;
+  const Sample& sample = SampleOf(scan);
+  const auto add = [&](const Shuffle& shuffle, double rows) {
+    if (std::ranges::any_of(shuffle.keys, [&](const Term& key) { return sample.Find(key) == nullptr; })) return;
+    scan.plain_cost += scan.shuffles.emplace_back(shuffle, rows * kCostPerShuffledRow).second;
+  };
   for (const auto& [term, side] : scan.shape->partners) {
-    if (target_ != Target::kSpark || std::min(rows_out, RowsOf(side)) < kFewestShuffledRows) continue;
-    if (sample.Find(term) != nullptr) scan.shuffles[term] = rows_out * kCostPerShuffledRow;
+    if (std::min(rows_out, RowsOf(side)) >= kFewestShuffledRows) add({.keys = {term}}, rows_out);
   }
-  for (const auto& [term, shuffle] : scan.shuffles) scan.plain_cost += shuffle;
+  const std::optional<Shuffle>& shuffle = scan.shape->shuffle;
+  if (!shuffle) return;
+  for (const size_t other : shuffle->narrowed_by.scans) rows_out *= scans_[other].share;
+  double groups = 1;
+  for (const Term& key : shuffle->keys) groups *= sample.Find(key) == nullptr ? 1 : sample.Find(key)->distinct;
+  add(*shuffle, shuffle->needs_all_keys ? rows_out : std::min(rows_out, groups * kRowsPerGroup));
 }
 
 }  // namespace lakedex::advisor

@@ -35,8 +35,8 @@ struct ScanModel {
   double plain_cost = 0;
   // For each row that is read and that the filters let through: what the joins take to drop it.
   double cost_per_probe = 0;
-  // On Spark, by join key: the part of the cost that a hash layout spares.
-  std::map<Term, double> shuffles;
+  // On Spark: the parts of the cost that a hash layout can spare.
+  std::vector<std::pair<Shuffle, double>> shuffles;
   // Of the operators above it.
   double other_cost = 0;
 };
@@ -82,6 +82,7 @@ class Model {
   void SampleTable(const Io& io, TableModel& table, const std::multimap<std::string, Term>& more);
   void AddFilters(ScanModel& scan) const;
   void AddJoins(const Io& io, ScanModel& scan) const;
+  void AddShuffles(ScanModel& scan, double rows_out) const;
   double RowsOf(const JoinSide& side) const;
   std::optional<ValueSet> SpanOf(const JoinSide& side) const;
   const Sample& SampleOf(const ScanModel& scan) const { return tables_[scan.table].sample.value(); }

@@ -28,6 +28,15 @@ struct BlindFilter {
   double share = 1;
 };
 
+// Spark's shuffle of a scan's rows.
+struct Shuffle {
+  std::set<Term> keys;
+  // As for a join. A grouping is content with rows that are hashed by some of its keys.
+  bool needs_all_keys = true;
+  // The broadcast tables that the rows are joined with beforehand.
+  JoinSide narrowed_by;
+};
+
 // One scan of a query, as far as it bears on the choice of indexes.
 struct ScanShape {
   // A place in Workload::queries.
@@ -43,6 +52,8 @@ struct ScanShape {
   std::vector<std::pair<Term, JoinSide>> joins;
   // For each join that it takes part in: its key there, and the other side.
   std::vector<std::pair<Term, JoinSide>> partners;
+  // Only where Spark itself planned the query.
+  std::optional<Shuffle> shuffle;
   std::optional<Term> ends;
   bool stops_early = false;
   Hashed hashed;
@@ -68,6 +79,8 @@ struct Workload {
   // In the order of their queries.
   std::vector<ScanShape> scans;
   std::vector<Skipped> skipped;
+  // Of the Spark cluster that runs it, or 0.
+  size_t cores = 0;
 
   size_t next_number() const { return queries.size() + skipped.size() + 1; }
 };

@@ -94,8 +94,11 @@ def test_errors_name_the_cause(lake):
         (lakedex.UsageError, "absent", lambda: dex.explain("SELECT * FROM absent")),
         (lakedex.UsageError, "this one writes", lambda: dex.explain(f"DELETE FROM {table}", profile=True)),
         (lakedex.UnsupportedError, "lower", lambda: dex.create_index("i", table, "lower(name)")),
-        (lakedex.UnsupportedError, "needs DuckDB", lambda: dex.advise("SELECT 1")),
-        (lakedex.UnsupportedError, "needs DuckDB", lambda: dex.what_if("SELECT 1", table, "id")),
+        (lakedex.UnsupportedError, "needs DuckDB", dex.usage),
+        (lakedex.UnsupportedError, "no record of usage", dex.advise),
+        (lakedex.UsageError, "advises for Spark", lambda: dex.advise("SELECT 1", engine="duckdb")),
+        (lakedex.UsageError, "negative", lambda: dex.advise("SELECT 1", -1)),
+        (lakedex.UsageError, "reads no table", lambda: dex.what_if("SELECT 1", table, "id")),
         (lakedex.UnsupportedError, "only for 3.5 and 4.1", lambda: lakedex.spark_jar("3.1.2")),
     ):
         with pytest.raises(kind, match=message):

@@ -45,7 +45,39 @@ def test_other_numbers_of_buckets_shuffle_one_side(lake, tables):
 
 def test_an_index_that_lacks_a_column_is_left_out(lake, tables):
     query = f"SELECT a.city, b.name FROM {tables[0]} a JOIN {tables[1]} b USING (id)"
-    assert shuffles(lake.check(query)) == 2
+    assert shuffles(lake.check(query, "r")) == 1
+
+
+def test_buckets_last_through_a_broadcast_join_and_a_grouping(lake, tables):
+    query = f"""SELECT /*+ BROADCAST(c) */ a.id, max(b.name), count(*) FROM {tables[0]} a
+        JOIN range(7) c ON c.id = length(a.name) - 3 JOIN {tables[1]} b ON a.id = b.id GROUP BY a.id"""
+    assert shuffles(lake.check(query, "l", "r")) == 0
+
+
+def test_subqueries_need_no_shuffle(lake, tables):
+    query = f"SELECT name FROM {tables[0]} a WHERE {{}}"
+    for condition in (
+        f"NOT EXISTS (SELECT 1 FROM {tables[1]} b WHERE b.id = a.id)",
+        f"id IN (SELECT id FROM {tables[1]} GROUP BY id HAVING max(name) > 'name-15')",
+    ):
+        assert shuffles(lake.check(query.format(condition), "l", "r")) == 0
+
+
+def test_null_keys_come_first_in_their_bucket(lake):
+    table = lake.table("parquet", "SELECT nullif(id % 50, 7) AS key, id FROM range(0, 3000, 1, 2)")
+    lake.dex.create_index("i", table, "key", "id", layout="hash", buckets=2)
+    plan = lake.check(f"SELECT key, id, count(*) OVER (PARTITION BY key) FROM {table}", "i")
+    assert (shuffles(plan), plan.count("Sort ")) == (0, 0)
+    rows = lake.sql(f"SELECT key, count(*) OVER (PARTITION BY key) FROM {table}").collect()
+    assert [row.key for row in rows[:60]] == [None] * 60
+
+
+def test_a_selective_index_beats_buckets(lake):
+    table = lake.table("parquet", "SELECT id, id % 1000 AS day FROM range(0, 110000, 1, 1)")
+    lake.dex.create_index("by_id", table, "id", "day", layout="hash", buckets=2)
+    lake.dex.create_index("by_day", table, "day", "id")
+    for condition, index in (("day = 5", "by_day"), ("day > 5", "by_id")):
+        lake.check(f"SELECT count(*) FROM (SELECT id FROM {table} WHERE {condition} GROUP BY id)", index)
 
 
 def test_a_broadcast_join_stays(lake, tables):
@@ -68,5 +100,14 @@ def test_a_promoted_key_is_not_taken_to_hash_alike(lake):
         lake.dex.create_index(name, table, "id", layout="hash", buckets=4)
     lake.sql(f"ALTER TABLE {left} ALTER COLUMN id TYPE bigint")
     lake.set({"lakedex.force": False})
-    lake.check(f"SELECT count(*) FROM {left} JOIN {right} USING (id)", expected=[(50,)])
+    lake.check(f"SELECT count(*) FROM {left} JOIN {right} USING (id)", "r", expected=[(50,)])
     lake.check(f"SELECT id FROM {left} WHERE id = 7", "l", expected=[(7,)])
+
+
+def test_dynamic_partition_pruning_stays(lake):
+    table = lake.table("parquet", partitioned_by="city")
+    lake.dex.create_index("i", table, "id", "city", layout="hash", buckets=2)
+    lake.set({"lakedex.force": False})
+    query = f"""SELECT /*+ BROADCAST(c) */ a.id, count(*) FROM {table} a
+        JOIN (SELECT concat('city-', id) AS city FROM range(5) WHERE id < 2) c USING (city) GROUP BY a.id"""
+    assert "dynamicpruning" in lake.check(query)

@@ -48,17 +48,20 @@ class SparkLake:
         self.spark, self.sql, self.folder, self.home = spark, spark.sql, folder, home
         self.dex = lakedex.Lakedex(spark)
         self._log, self._log_start = log, log.stat().st_size
-        self._changed = set()
+        self._before = {}
         self.set({"lakedex.home": home, "lakedex.force": True, "lakedex.enabled": True})
 
     def close(self):
-        for name in self._changed:
-            self.spark.conf.unset(name)
+        for name, value in self._before.items():
+            if value is None:
+                self.spark.conf.unset(name)
+            else:
+                self.spark.conf.set(name, value)
 
     def set(self, settings):
         """Until the test ends."""
         for name, value in settings.items():
-            self._changed.add(f"spark.{name}")
+            self._before.setdefault(f"spark.{name}", self.spark.conf.get(f"spark.{name}", None))
             self.spark.conf.set(f"spark.{name}", str(value).lower() if isinstance(value, bool) else str(value))
 
     def table(self, using="iceberg", rows=None, partitioned_by=None, catalog="lake"):
@@ -93,7 +96,7 @@ class SparkLake:
             shared.set("spark.sql.extensions", usual)
         other = type(self.spark)(self.spark.sparkContext, session)
         other.conf.set("spark.lakedex.home", str(self.home))
-        other.conf.set("spark.sql.catalog.spark_catalog", "builtin")
+        other.conf.unset("spark.sql.catalog.spark_catalog")
         try:
             yield other
         finally:

@@ -16,6 +16,7 @@ object Programs {
   def lakedexApi(spark: SparkSession, path: String): Unit = {
     def query = spark.read.parquet(path).filter("id = 7").select("name")
     val dex = Lakedex(spark)
+    assert(dex.whatIf(query, path, keys = Seq("id"), include = Seq("name")).estimatedBytes > 0)
     val created = dex.createIndex("by_id", spark.read.parquet(path), keys = Seq("id"), include = Seq("name"))
     same((created.version, created.changed, created.files), (0L, true, 3L))
     dex.createIndex("by_name", path, kind = "skipping", sketches = Map("name" -> Seq("bloom")))
@@ -41,6 +42,14 @@ object Programs {
     same(dex.analyze(path, Seq("id")).map(_.files), Seq(4L))
     same(dex.indexes(path).select("name", "coverage").collect().toList, List(Row("by_id", 1.0), Row("by_name", 1.0)))
     assert(Try(dex.deleteIndex("absent")).failed.get.isInstanceOf[NotFoundException])
+
+    spark.range(0, 60000, 1, 4).selectExpr("id", "string(id) AS name").write.parquet(s"$path-large")
+    val lookup = s"SELECT name FROM parquet.`$path-large` WHERE id = 7"
+    val advised = dex.advise(Seq(lookup), budget = Some(1L << 30)).recommendations.map(_.create().name)
+    assert(advised.nonEmpty)
+    same(dex.explain(lookup).indexesUsed, advised)
+    advised.foreach(dex.deleteIndex)
+    advised.foreach(dex.vacuumIndex(_))
   }
 
   def hyperspaceApi(spark: SparkSession, path: String): Unit = {

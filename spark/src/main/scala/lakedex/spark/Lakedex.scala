@@ -6,7 +6,7 @@ import scala.reflect.{ClassTag, classTag}
 import org.apache.spark.sql.{DataFrame, Dataset, SparkSession}
 
 import lakedex.spark.core.{Json, Native}
-import lakedex.spark.explain.Explainer
+import lakedex.spark.explain.{Advisor, Explainer}
 
 /** Creates, inspects and maintains the indexes in a session's home. Calls throw a `LakedexException`.
   *
@@ -108,6 +108,20 @@ final class Lakedex(spark: SparkSession) {
   /** The reason for each index that a query does not use. */
   def whyNot(query: Dataset[_]): Seq[Reason] = Explainer.of(query).whyNot(isEnabled)
   def whyNot(sql: String): Seq[Reason] = Explainer.of(spark, sql).whyNot(isEnabled)
+
+  /** The indexes to add for these SQL scripts.
+    *
+    * @param budget in bytes, for the tables' present indexes too; by default the size of the tables
+    */
+  def advise(queries: Seq[String], budget: Option[Long] = None): Advice = new Advisor(spark).advise(queries, budget)
+
+  /** `explain`, as if the table had an index with these arguments of `createIndex`. It reads only a sample. */
+  def whatIf(query: Dataset[_], source: Table, keys: Seq[String] = Nil, include: Seq[String] = Nil,
+      kind: String = null, layout: String = null, sketches: Map[String, Seq[String]] = Map.empty): Forecast = {
+    val arguments =
+      Map("keys" -> keys, "include" -> include, "kind" -> kind, "layout" -> layout, "sketches" -> sketches)
+    new Advisor(spark).whatIf(Explainer.of(query), source, arguments, isEnabled)
+  }
 
   private def seconds(duration: FiniteDuration): Option[Double] = Option(duration).map(_.toMillis / 1000.0)
 

@@ -4,7 +4,7 @@ import java.util.Locale
 
 import org.apache.spark.sql.SparkSession
 
-import lakedex.spark.core.{Core, Json}
+import lakedex.spark.core.{Core, Json, Out}
 import lakedex.spark.source.Sources
 
 /** Runs the core's operations: see src/jni/operations.cc. */
@@ -12,7 +12,8 @@ private[lakedex] object Operations {
   private val ColumnLists = Set("keys", "include", "columns")
 
   /** Takes the arguments of DuckDB's function of this name, and gives its rows in JSON. */
-  def run(spark: SparkSession, function: String, table: Option[Table], arguments: Map[String, Any]): String = {
+  def run(spark: SparkSession, function: String, table: Option[Table], arguments: Map[String, Any],
+      more: Out => Any = _ => ()): String = {
     val format = arguments.get("format").map(_.toString.toLowerCase(Locale.ROOT))
     val options = arguments.getOrElse("options", Map.empty).asInstanceOf[Map[String, String]]
     val found = table.map(_.nameOrFrame.fold(Sources.named(spark, _, format, options), f => Right(Sources.ofFrame(f))))
@@ -28,7 +29,7 @@ private[lakedex] object Operations {
       case other => other
     } ++ where
     val files = found.flatMap(_.toOption).flatMap(_.files)
-    try Core.call(spark, function, files, isQuery = false)(_.text(Json.write(request))).remainingText()
+    try Core.call(spark, function, files, isQuery = false)(out => more(out.text(Json.write(request)))).remainingText()
     catch {
       case missing: NotFoundException =>
         for (name <- table.flatMap(_.nameOrFrame.left.toOption) if found.exists(_.isLeft))

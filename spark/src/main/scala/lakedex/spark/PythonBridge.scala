@@ -3,7 +3,7 @@ package lakedex.spark
 import org.apache.spark.sql.{Dataset, SparkSession}
 
 import lakedex.spark.core.Json
-import lakedex.spark.explain.Explainer
+import lakedex.spark.explain.{Advisor, Explainer}
 
 /** What python/lakedex/_spark.py calls. It is not an API. */
 final class PythonBridge(spark: SparkSession) {
@@ -12,17 +12,24 @@ final class PythonBridge(spark: SparkSession) {
   /** @param subject a table or a query, as a text or a DataFrame; or null */
   def call(function: String, subject: Any, argumentsJson: String): String = {
     val arguments = Json.read(argumentsJson, classOf[Map[String, Any]])
-    def explainer = subject match {
-      case frame: Dataset[_] => Explainer.of(frame)
-      case sql => Explainer.of(spark, sql.toString)
-    }
-    def answer(records: Seq[Any]) = Json.write(Map("records" -> records))
+    def explainer = Explainer.ofAny(spark, subject)
     function match {
       case "explain" => answer(Seq(explainer.explain(arguments.get("profile").contains(true), dex.isEnabled)))
       case "why_not" => answer(explainer.whyNot(dex.isEnabled))
       case _ => Operations.run(spark, function, Option(table(subject)), arguments)
     }
   }
+
+  def whatIf(query: Any, source: Any, argumentsJson: String): String = {
+    val arguments = Json.read(argumentsJson, classOf[Map[String, Any]])
+    answer(Seq(new Advisor(spark).whatIf(Explainer.ofAny(spark, query), table(source), arguments, dex.isEnabled)))
+  }
+
+  /** @param budget or null */
+  def advise(queries: java.util.List[Any], budget: Number): String =
+    Json.write(new Advisor(spark).advise(queries.toArray.toSeq, Option(budget).map(_.longValue)))
+
+  private def answer(records: Seq[Any]): String = Json.write(Map("records" -> records))
 
   def table(source: Any): Table = source match {
     case null => null

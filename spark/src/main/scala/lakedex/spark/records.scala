@@ -1,5 +1,7 @@
 package lakedex.spark
 
+import org.apache.spark.sql.SparkSession
+
 /** What a maintenance call did.
   *
   * @param files data files indexed (create, refresh), leaves replaced (optimize, purge), or files removed (vacuum)
@@ -52,3 +54,47 @@ final case class Analysis(column: String, files: Long, boundedFiles: Long, avera
     averageBytes: Long, text: String) {
   override def toString: String = text
 }
+
+/** An explanation with an index that does not exist. Neither its files nor those that it leads to are listed.
+  *
+  * @param plan the scans that it would serve, and then today's plan
+  */
+final case class Forecast(indexesUsed: Seq[String], indexFiles: Seq[String], dataFiles: Seq[String], bytes: Long,
+    filesWithout: Long, bytesWithout: Long, plan: String, planWithout: String, text: String, estimatedBytes: Long,
+    estimatedSpeedup: Double) {
+  override def toString: String = text
+}
+
+/** The arguments of `Lakedex.createIndex`. */
+final case class IndexDefinition(name: String, source: String, format: String, options: Map[String, String],
+    kind: String, keys: Seq[String] = Nil, include: Seq[String] = Nil, layout: String = null, buckets: Int = 0,
+    sketches: Map[String, Seq[String]] = Map.empty)
+
+/** An index that is worth its bytes.
+  *
+  * @param estimatedSpeedup of the queries that it helps, with all of the advice followed: their geometric mean
+  * @param queries their numbers, from 1
+  */
+final case class Recommendation(name: String, definition: IndexDefinition, estimatedBytes: Long,
+    estimatedSpeedup: Double, queries: Seq[Int], queryTexts: Seq[String])(@transient spark: SparkSession) {
+
+  /** Builds the index. */
+  def create(): Change = Lakedex(spark).createIndex(
+    name,
+    definition.source,
+    definition.keys,
+    definition.include,
+    definition.kind,
+    definition.layout,
+    definition.buckets,
+    definition.sketches,
+    format = definition.format,
+    options = definition.options
+  )
+}
+
+/** A query that the advice does not count. */
+final case class SkippedQuery(number: Int, text: String, problem: String)
+
+/** @param recommendations the most useful first */
+final case class Advice(recommendations: Seq[Recommendation], skipped: Seq[SkippedQuery])

@@ -32,16 +32,16 @@ private[lakedex] final class EntrySource(val spark: SparkSession, val rows: Long
 }
 
 private[lakedex] object EntrySource {
-  def read(spark: SparkSession, in: In, iceberg: () => IcebergFiles): EntrySource = {
+  def read(spark: SparkSession, in: In, icebergAt: String => IcebergFiles): EntrySource = {
     val rows = in.varint()
     val columns = in.list(Column.read(in))
     val open: Boolean => RDD[InternalRow] = if (in.flag()) {
       val entries = Entries.read(in)
-      _ => new EntryRDD(spark, entries, columns, columns.map(_.field.dataType), withPointers = true)
+      _ => new EntryRDD(spark, entries, columns, columns.map(_.field.dataType), withPointers = true)(_.rowsOf(_, _))
     } else {
       val (format, reading, files) = (in.text(), Reading.parse(in.text()), in.list(DataFile.read(in)))
       val reader = format match {
-        case "iceberg" => iceberg().reader(spark, Column.fieldsFor(columns))
+        case "iceberg" => icebergAt(files.head.path).reader(spark, Column.fieldsFor(columns))
         case "hudi" => throw new UnsupportedException("lakedex on Spark does not support Hudi tables. Use DuckDB.")
         case _ => FormatReader(spark, files, Column.fieldsFor(columns), reading)
       }

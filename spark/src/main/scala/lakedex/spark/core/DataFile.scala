@@ -14,16 +14,16 @@ private[lakedex] final case class DataFile(number: Int, path: String, bytes: Lon
     sequence: Long, constants: Map[Int, Any], dropped: Array[Byte], equality: Seq[Int]) {
 
   /** Null if no position is dropped. */
-  def droppedPositions(): Roaring64NavigableMap =
-    if (dropped.isEmpty) null
-    else {
-      val positions = new Roaring64NavigableMap()
-      positions.deserializePortable(new DataInputStream(new ByteArrayInputStream(dropped)))
-      positions
-    }
+  def droppedPositions(): Roaring64NavigableMap = if (dropped.isEmpty) null else DataFile.positionsIn(dropped)
 }
 
 private[lakedex] object DataFile {
+  def positionsIn(bitmap: Array[Byte]): Roaring64NavigableMap = {
+    val positions = new Roaring64NavigableMap()
+    positions.deserializePortable(new DataInputStream(new ByteArrayInputStream(bitmap)))
+    positions
+  }
+
   def read(in: In): DataFile = DataFile(
     in.int(),
     in.text(),

@@ -9,7 +9,7 @@ import org.apache.hadoop.security.UserGroupInformation
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
 
-import lakedex.spark.build.{Digests, EntrySource, RunBuilder, Sketches}
+import lakedex.spark.build.{Digests, EntrySource, RunBuilder, Samples, Sketches}
 import lakedex.spark.plan.Conditions
 import lakedex.spark.source.{FileDescriptions, IcebergFiles, Rows, Sources}
 
@@ -21,7 +21,9 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
   private lazy val store = new HadoopStore(hadoopConf, home, backsOff = isQuery)
   private val cursors = new ConcurrentHashMap[Int, Rows[Out => Any]]
   private val cursorCount = new AtomicInteger
-  @volatile private var lastTable = table
+
+  /** The Iceberg tables that the call has met, the latest first. */
+  @volatile private var tables = table.toList
   @volatile var lastFailure: Option[Throwable] = None
 
   def answer(question: Array[Byte]): Array[Byte] = asCaller {
@@ -59,11 +61,11 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
       out.raw(text, 0, text.length)
     case "store" =>
       val (action, path) = (in.text(), in.text())
-      val own = lastTable.filter(files => !path.startsWith(home + "/") && (isQuery || files.holds(path)))
+      val own = tables.find(files => !path.startsWith(home + "/") && (isQuery || files.holds(path)))
       if (!own.exists(_.answer(action, path, in, out))) store.answer(action, path, in, out)
     case "find_in_catalog" =>
       val source = Sources.icebergNamed(spark, in.text())
-      lastTable = source.files
+      tables = source.files.toList ++ tables
       out.text(source.metadataPath)
     case "describe" => FileDescriptions.describe(spark, hadoopConf, DataFile.read(in), in.text(), out)
     case "read_as_json" =>
@@ -76,11 +78,14 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
     case "parse_predicate" => Conditions.parse(spark, in.text(), in.list(Field.read(in)), out)
     case "write_sorted" => new RunBuilder(entries(in), in).write(out)
     case "digests" => Digests.write(entries(in), out)
+    case "sample" => Samples.write(in.bytes(), entries(in), out)
     case "sketch" => Sketches.write(entries(in), in, out)
   }
 
-  private def icebergFiles: IcebergFiles = lastTable.getOrElse(IcebergFiles.overHadoop(hadoopConf))
-  private def entries(in: In): EntrySource = EntrySource.read(spark, in, () => icebergFiles)
+  private def icebergAt(path: String): IcebergFiles =
+    tables.find(_.holds(path)).orElse(tables.headOption).getOrElse(IcebergFiles.overHadoop(hadoopConf))
+
+  private def entries(in: In): EntrySource = EntrySource.read(spark, in, icebergAt)
 
   private def open(items: Rows[Out => Any], out: Out): Unit = {
     val id = cursorCount.incrementAndGet()
@@ -89,7 +94,7 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
   }
 
   private def scalarsOf(file: DataFile, columns: Seq[Column]): Rows[Out => Any] = {
-    val reader = icebergFiles.readerOnDriver(Column.fieldsFor(columns))
+    val reader = icebergAt(file.path).readerOnDriver(Column.fieldsFor(columns))
     val values: Seq[(Expression, Boolean)] = columns.map(column => (column.in(reader.fields), column.field.isUuid))
     val rows = reader.open(file, 0, file.bytes)
     Rows(

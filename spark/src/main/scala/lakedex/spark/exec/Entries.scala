@@ -8,7 +8,9 @@ import lakedex.spark.leaf.{Block, Stripe}
   * @param first a place among the stripes that are read, or -1 if each file's partition gives the value
   * @param isWholeMap whether the stripes hold a map, of which the column is one value
   */
-private[lakedex] final case class Stored(first: Int, isWholeMap: Boolean)
+private[lakedex] final case class Stored(first: Int, isWholeMap: Boolean) {
+  def isOwnStripe: Boolean = first >= 0 && !isWholeMap
+}
 
 /** How to read the blocks of one run. A stripe that is not read has the place -1.
   *

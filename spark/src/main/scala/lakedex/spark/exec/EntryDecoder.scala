@@ -5,11 +5,19 @@ import scala.collection.mutable
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types.{DataType, IntegerType, LongType}
+import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
 import lakedex.spark.core.{Column, DataFile, Scalars}
 import lakedex.spark.leaf.{Assembler, Block, StripeData}
 
-/** Makes rows of the entries of one run's blocks, and drops those that are not live.
+/** Which of a block's live entries a task wants.
+  *
+  * @param bucket all, if negative
+  * @param nulls if given, a column's place, and whether to take the entries where it is NULL or the others
+  */
+private[lakedex] final case class Wanted(bucket: Int, nulls: Option[(Int, Boolean)] = None)
+
+/** Makes rows or batches of the entries of one run's blocks, and drops those that are not live.
   *
   * @param withPointers whether each row ends with its file's number and its position
   */
@@ -28,10 +36,14 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
   }
   private val rowTypes = storedTypes ++ (if (withPointers) Seq(IntegerType, LongType) else Nil)
   private val row = new SpecificInternalRow(rowTypes)
-  private val toUnsafe = UnsafeProjection.create(rowTypes.indices.map { i =>
+  private lazy val toUnsafe = UnsafeProjection.create(rowTypes.indices.map { i =>
     val stored = BoundReference(i, rowTypes(i), nullable = true)
     if (run.columns.lift(i).exists(_.isWholeMap)) columns(i).valueIn(stored) else stored
   })
+
+  private lazy val batched = run.columns.map(_.first).distinct.map(stripes)
+  private lazy val batch = new ColumnarBatch(
+    Array.tabulate[ColumnVector](columns.size)(i => new StripeVector(types(i), stripes(run.columns(i).first))))
 
   private final class LiveFile(val file: DataFile) {
     val dropped = file.droppedPositions()
@@ -42,49 +54,77 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
   private val files = mutable.LongMap.empty[Option[LiveFile]]
   private val openFile = (number: Long) => run.files.get.get(number.toInt).map(new LiveFile(_))
 
-  /** Of the block that is in `stripes`. With a `bucket` that is not negative, only its rows. */
-  def rowsOf(block: Block, bucket: Int): Iterator[InternalRow] = new Iterator[InternalRow] {
-    private val selection = block.selection.orNull
-    private val count = block.wantedRows
-    private val isShared = bucket >= 0 && block.firstBucket != block.lastBucket
+  /** Of the block that is in `stripes`. */
+  def rowsOf(block: Block, wanted: Wanted): Iterator[InternalRow] = new Iterator[InternalRow] {
+    private val chosen = choose(block, wanted).orNull
+    private val count = if (chosen == null) block.rows else chosen.length
+    private val project = toUnsafe
     private var done = 0
-    private var found = -1
     assemblers.foreach(_.startBlock())
 
-    override def hasNext: Boolean = {
-      while (found < 0 && done < count) {
-        val at = if (selection == null) done else selection(done)
-        if ((!isShared || stripes(0).numbers(at) == bucket) && (run.files.isEmpty || takesFileOf(at))) found = at
-        done += 1
-      }
-      found >= 0
-    }
+    override def hasNext: Boolean = done < count
 
     override def next(): InternalRow = {
       if (!hasNext) throw new NoSuchElementException
+      val at = if (chosen == null) done else chosen(done)
+      done += 1
+      if (withPointers || constantPlaces.length > 0) setFileOf(at)
       var i = 0
       while (i < assemblers.length) {
-        assemblers(i).set(found, row, storedPlaces(i))
+        assemblers(i).set(at, row, storedPlaces(i))
         i += 1
       }
-      found = -1
-      toUnsafe(row)
+      project(row)
     }
   }
 
-  /** If the entry is live, puts what its file gives into the row. */
-  private def takesFileOf(at: Int): Boolean = {
+  /** The same, if each column is one stripe. It holds until the next block is decoded. */
+  def batchOf(block: Block, wanted: Wanted): ColumnarBatch = {
+    val chosen = choose(block, wanted)
+    for (rows <- chosen; data <- batched) data.keep(rows)
+    batch.setNumRows(chosen.fold(block.rows)(_.length))
+    batch
+  }
+
+  /** Nothing for all rows. */
+  private def choose(block: Block, wanted: Wanted): Option[Array[Int]] = {
+    val isShared = wanted.bucket >= 0 && block.firstBucket != block.lastBucket
+    if (!isShared && wanted.nulls.isEmpty && run.files.isEmpty) block.selection
+    else {
+      val selection = block.selection.orNull
+      val tested = wanted.nulls.map(test => stripes(run.columns(test._1).first)).orNull
+      val wantsNull = wanted.nulls.exists(_._2)
+      val chosen = new Array[Int](block.wantedRows)
+      var count, i = 0
+      while (i < chosen.length) {
+        val at = if (selection == null) i else selection(i)
+        val isWanted = (!isShared || stripes(0).numbers(at) == wanted.bucket) &&
+          (tested == null || tested.isPresent(at) != wantsNull)
+        chosen(count) = at
+        if (isWanted && (run.files.isEmpty || isLive(at))) count += 1
+        i += 1
+      }
+      if (count == block.rows) None else Some(java.util.Arrays.copyOf(chosen, count))
+    }
+  }
+
+  private def fileOf(at: Int): Option[LiveFile] = {
     val number = stripes(run.fileStripe).numbers(at)
-    def position = stripes(run.positionStripe).numbers(at)
-    files.getOrElseUpdate(number, openFile(number)) match {
-      case Some(live) if live.dropped == null || !live.dropped.contains(position) =>
-        for (i <- constantPlaces.indices) row.update(constantPlaces(i), live.constants(i))
-        if (withPointers) {
-          row.setInt(columns.size, live.file.number)
-          row.setLong(columns.size + 1, position)
-        }
-        true
-      case _ => false
+    files.getOrElseUpdate(number, openFile(number))
+  }
+
+  private def isLive(at: Int): Boolean = fileOf(at) match {
+    case Some(live) => live.dropped == null || !live.dropped.contains(stripes(run.positionStripe).numbers(at))
+    case None => false
+  }
+
+  /** Puts what a live entry's file gives into the row. */
+  private def setFileOf(at: Int): Unit = {
+    val live = fileOf(at).get
+    for (i <- constantPlaces.indices) row.update(constantPlaces(i), live.constants(i))
+    if (withPointers) {
+      row.setInt(columns.size, live.file.number)
+      row.setLong(columns.size + 1, stripes(run.positionStripe).numbers(at))
     }
   }
 }

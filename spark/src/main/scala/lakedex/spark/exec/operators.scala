@@ -1,5 +1,7 @@
 package lakedex.spark.exec
 
+import scala.reflect.ClassTag
+
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Ascending, Attribute, SortOrder}
@@ -8,15 +10,21 @@ import org.apache.spark.sql.catalyst.plans.physical.{HashPartitioning, Partition
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.types.DataType
+import org.apache.spark.sql.vectorized.ColumnarBatch
 
+import lakedex.spark.leaf.Block
 import lakedex.spark.plan.{BucketUnion, Bucketing, DataFileScan, IndexScan, ScanPlan}
 
 /** It compares by identity, so that Spark never takes two scans for one. */
 private[lakedex] final class EntryRead(val plan: ScanPlan, val types: Seq[DataType]) {
   def entries: Entries = plan.entries.getOrElse(Entries(Nil, Vector.empty))
-  def rows: Long = entries.blocks.iterator.map(_.wantedRows.toLong).sum
+  def rows: Long = plan.entryCount
 
-  def plainBytes: Long =
+  /** Whether each column is one stripe, whose values Spark takes as they are. */
+  def isFlat: Boolean = plan.entries.exists(_.runs.forall(_.columns.forall(_.isOwnStripe))) &&
+    plan.columns.forall(column => column.field.isScalar && !column.field.isUuid)
+
+  lazy val plainBytes: Long =
     entries.blocks.iterator.map(block => block.pages.map(_.plainSize.toLong).sum * block.wantedRows / block.rows).sum
 
   override def toString: String =
@@ -35,15 +43,18 @@ private[lakedex] object IndexStrategy extends SparkStrategy {
 private[lakedex] sealed trait CountingScan extends LeafExecNode {
   protected def counter(name: String): SQLMetric = SQLMetrics.createMetric(sparkContext, name)
 
-  /** Counts the rows, and shows what the driver knows beforehand. */
-  protected def measured(rows: RDD[InternalRow], known: (String, Long)*): RDD[InternalRow] = {
+  /** Shows what the driver knows beforehand. */
+  protected def show(known: (String, Long)*): Unit = {
     for ((name, value) <- known) metrics(name).set(value)
     SQLMetrics.postDriverMetricUpdates(sparkContext, sparkContext.getLocalProperty(SQLExecution.EXECUTION_ID_KEY),
       known.map(metric => metrics(metric._1)))
+  }
+
+  protected def counted[A: ClassTag](items: RDD[A])(rowsIn: A => Int): RDD[A] = {
     val count = metrics("numOutputRows")
-    rows.map { row =>
-      count += 1
-      row
+    items.map { item =>
+      count += rowsIn(item)
+      item
     }
   }
 }
@@ -69,12 +80,21 @@ private[lakedex] final case class LakedexScanExec(output: Seq[Attribute], @trans
   override def outputOrdering: Seq[SortOrder] =
     bucketing.filter(_.isSorted).toList.flatMap(_.keys).map(key => SortOrder(output(key), Ascending))
 
-  override protected def doExecute(): RDD[InternalRow] = {
-    val rows = new EntryRDD(session, read.entries, read.plan.columns, read.types, withPointers = false,
-      bucketing.map(_.buckets), Some(metrics("indexBytes")))
+  override val supportsColumnar: Boolean = Option(read).exists(_.isFlat)
+  override def vectorTypes: Option[Seq[String]] = Some(output.map(_ => classOf[StripeVector].getName))
+
+  override protected def doExecute(): RDD[InternalRow] = counted(entries(_.rowsOf(_, _)))(_ => 1)
+
+  override protected def doExecuteColumnar(): RDD[ColumnarBatch] = {
+    val batches = entries((decoder, block, wanted) => Iterator(decoder.batchOf(block, wanted)).filter(_.numRows > 0))
+    counted(batches)(_.numRows)
+  }
+
+  private def entries[A: ClassTag](decode: (EntryDecoder, Block, Wanted) => Iterator[A]): RDD[A] = {
     val sketchBytes = if (read.plan.entries.isEmpty) read.plan.bytes - read.plan.files.map(_.bytes).sum else 0L
-    measured(rows, "indexFiles" -> read.plan.indexFiles.size, "dataFiles" -> read.plan.files.size,
-      "indexBytes" -> sketchBytes)
+    show("indexFiles" -> read.plan.indexFiles.size, "dataFiles" -> read.plan.files.size, "indexBytes" -> sketchBytes)
+    new EntryRDD(session, read.entries, read.plan.columns, read.types, withPointers = false, bucketing,
+      Some(metrics("indexBytes")))(decode)
   }
 }
 
@@ -86,8 +106,10 @@ private[lakedex] final case class LakedexFileScanExec(output: Seq[Attribute], @t
     "filesSize" -> SQLMetrics.createSizeMetric(sparkContext, "size of files read")
   )
 
-  override protected def doExecute(): RDD[InternalRow] = measured(new FileRDD(session, read, withPointers = false),
-    "numFiles" -> read.files.size, "filesSize" -> read.files.map(_.bytes).sum)
+  override protected def doExecute(): RDD[InternalRow] = {
+    show("numFiles" -> read.files.size, "filesSize" -> read.files.map(_.bytes).sum)
+    counted(new FileRDD(session, read, withPointers = false))(_ => 1)
+  }
 }
 
 private[lakedex] final case class LakedexBucketUnionExec(left: SparkPlan, right: SparkPlan) extends BinaryExecNode {

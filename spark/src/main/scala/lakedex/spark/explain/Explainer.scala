@@ -5,8 +5,7 @@ import org.apache.spark.sql.execution.{CommandExecutionMode, QueryExecution}
 import org.apache.spark.sql.{AnalysisException, Dataset, SparkSession}
 
 import lakedex.spark._
-import lakedex.spark.core.Failures
-import lakedex.spark.plan.Trace
+import lakedex.spark.plan.{SeenScan, Trace}
 
 /** Plans a query anew, with indexes or without, whatever the session's own choice is. */
 private[lakedex] final class Explainer private (spark: SparkSession, query: LogicalPlan) {
@@ -43,6 +42,18 @@ private[lakedex] final class Explainer private (spark: SparkSession, query: Logi
         ))
   }
 
+  /** Those that an index could serve. Spark optimizes some twice: in a subquery, and then in the join that it becomes. */
+  def scans: Seq[SeenScan] = {
+    if (query.exists(_.isInstanceOf[Command]))
+      throw new UsageException("It is no query. Run what sets up views and catalogs beforehand.")
+    val trace = plan(usesIndexes = false).trace
+    def columnsOf(seen: SeenScan) = seen.scan.relation.output.map(_.exprId)
+    val scans = trace.scans.map(columnsOf).distinct.map(columns => trace.scans.filter(columnsOf(_) == columns).last)
+    val causes = trace.reasons.filter(_.index.isEmpty).map(" " + _.message).distinct.mkString
+    if (scans.isEmpty) throw new UsageException(s"It reads no table that lakedex can index.$causes")
+    scans
+  }
+
   private def plan(usesIndexes: Boolean): Planned = {
     val execution = spark.sessionState.executePlan(query, CommandExecutionMode.SKIP)
     new Planned(execution, Trace.of(execution, usesIndexes))
@@ -55,12 +66,20 @@ private[lakedex] object Explainer {
     new Explainer(frame.sparkSession, frame.queryExecution.analyzed)
   }
 
+  /** @param query SQL text or a DataFrame */
+  def ofAny(spark: SparkSession, query: Any): Explainer = query match {
+    case frame: Dataset[_] => of(frame)
+    case sql => of(spark, sql.toString)
+  }
+
   /** A statement that writes is not run. */
   def of(spark: SparkSession, sql: String): Explainer =
     try {
       val state = spark.sessionState
       new Explainer(spark, state.executePlan(state.sqlParser.parsePlan(sql), CommandExecutionMode.SKIP).analyzed)
-    } catch { case invalid: AnalysisException => throw new UsageException(Failures.summary(invalid)) }
+    } catch {
+      case invalid: AnalysisException => throw new UsageException(invalid.getMessage.trim.takeWhile(_ != '\n'))
+    }
 }
 
 private[lakedex] final class Planned(val execution: QueryExecution, val trace: Trace) {

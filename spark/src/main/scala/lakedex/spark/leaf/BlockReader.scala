@@ -2,6 +2,8 @@ package lakedex.spark.leaf
 
 import java.io.{Closeable, IOException}
 
+import scala.collection.mutable
+
 import net.jpountz.lz4.LZ4Factory
 import org.apache.hadoop.fs.FSDataInputStream
 
@@ -45,17 +47,23 @@ private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String
   private var path = ""
   private var stream: Option[FSDataInputStream] = None
   private var window = Array.emptyByteArray
-  private var windowStart = 0L
+  private var windowStart, windowEnd = 0L
+
+  /** By stripe. Byte strings stay in them. */
+  private val plains = mutable.LongMap.empty[Array[Byte]]
 
   def decode(number: Int, into: Seq[StripeData]): Unit = {
     val block = blocks(number)
     var passed = 0
-    for ((page, i) <- block.pages.zipWithIndex) {
+    for (i <- block.pages.indices) {
+      val page = block.pages(i)
       val start = if (block.bodies.isDefined) passed else fetch(number, i)
       val stored = block.bodies.getOrElse(window)
       passed += page.storedSize
       if (Pages.checksum(stored, start, page.storedSize) != page.crc) throw new DamagedPage
-      val plain = new Array[Byte](page.plainSize + Encodings.Padding)
+      val size = page.plainSize + Encodings.Padding
+      if (plains.get(i).forall(_.length < size)) plains(i) = new Array[Byte](size + size / 4)
+      val plain = plains(i)
       if (page.storedSize < page.plainSize) decompressor.decompress(stored, start, page.storedSize, plain, 0)
       else System.arraycopy(stored, start, plain, 0, page.plainSize)
       Pages.decode(new In(plain), page.slots, into(i))
@@ -71,15 +79,17 @@ private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String
       stream = Some(open(block.path))
       path = block.path
     }
-    if (page.offset < windowStart || page.end > windowStart + window.length) {
+    if (page.offset < windowStart || page.end > windowEnd) {
       val later = (number + 1 until blocks.size).iterator.map(blocks).takeWhile(_.path == path).flatMap(_.pages)
       var end = page.end
       (block.pages.iterator.drop(place + 1) ++ later).takeWhile { next =>
         next.offset >= end && next.offset - end <= BlockReader.LargestGap && end - page.offset < BlockReader.WindowBytes
       }.foreach(next => end = next.end)
       windowStart = page.offset
-      window = new Array[Byte]((end - windowStart).toInt)
-      stream.get.readFully(windowStart, window)
+      windowEnd = end
+      val size = (end - windowStart).toInt
+      if (window.length < size) window = new Array[Byte](size + size / 4)
+      stream.get.readFully(windowStart, window, 0, size)
     }
     (page.offset - windowStart).toInt
   }
@@ -87,7 +97,7 @@ private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String
   override def close(): Unit = {
     stream.foreach(_.close())
     stream = None
-    window = Array.emptyByteArray
+    windowEnd = 0
   }
 }
 

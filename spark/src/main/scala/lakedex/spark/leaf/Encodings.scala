@@ -61,8 +61,8 @@ private[lakedex] object Encodings {
 
   def decodeDeltas(in: In, narrow: Boolean, values: Array[Long], count: Int): Unit = {
     require(in.varint() == BlockValues && in.varint() == Miniblocks && in.varint() == count, "a page's header is wrong")
-    var value = in.zigzag()
-    if (count > 0) values(0) = value
+    val first = in.zigzag()
+    if (count > 0) values(0) = first
     var done = 1
     while (done < count) {
       val least = in.zigzag()
@@ -70,21 +70,36 @@ private[lakedex] object Encodings {
       var miniblock = 0
       while (miniblock < Miniblocks && done < count) {
         val width = in.array(widths + miniblock).toInt
-        val mask = if (width == 64) -1L else (1L << width) - 1
         val packed = in.skip(width * MiniblockValues / 8)
         val end = math.min(done + MiniblockValues, count)
-        var bit = 0
-        while (done < end) {
-          val at = packed + (bit >> 3)
-          var word = in.buffer.getLong(at) >>> (bit & 7)
-          if (width + (bit & 7) > 64) word |= (in.array(at + 8) & 0xffL) << (64 - (bit & 7))
-          value += least + (word & mask)
-          values(done) = if (narrow) value.toInt.toLong else value
-          bit += width
-          done += 1
-        }
+        if (width == 0 && least == 0) Arrays.fill(values, done, end, values(done - 1))
+        else addUp(in, packed, width, least, values, done, end)
+        done = end
         miniblock += 1
       }
+    }
+    var i = if (narrow) 0 else count
+    while (i < count) {
+      values(i) = values(i).toInt.toLong
+      i += 1
+    }
+  }
+
+  /** Carries the values on by one miniblock's differences. */
+  private def addUp(in: In, packed: Int, width: Int, least: Long, values: Array[Long], from: Int, end: Int): Unit = {
+    val buffer = in.buffer
+    val mask = if (width == 64) -1L else (1L << width) - 1
+    var value = values(from - 1)
+    var bit = 0
+    var i = from
+    while (i < end) {
+      val at = packed + (bit >> 3)
+      var word = buffer.getLong(at) >>> (bit & 7)
+      if (width > 57 && width + (bit & 7) > 64) word |= (buffer.get(at + 8) & 0xffL) << (64 - (bit & 7))
+      value += least + (word & mask)
+      values(i) = value
+      bit += width
+      i += 1
     }
   }
 

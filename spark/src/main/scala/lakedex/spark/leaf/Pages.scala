@@ -57,13 +57,18 @@ private[lakedex] object Pages {
     spread(data, count)
     if (stripe.holdsBytes) {
       data.bytes = in.array
-      for (slot <- 0 until slots) data.starts(slot) = in.skip(values(slot).toInt)
+      var slot = 0
+      while (slot < slots) {
+        data.starts(slot) = in.skip(values(slot).toInt)
+        slot += 1
+      }
     }
   }
 
   private def countPresent(data: StripeData): Int = {
-    var count = 0
-    var slot = 0
+    val isUniform = Arrays.equals(data.definitions, 0, data.size - 1, data.definitions, 1, data.size)
+    var count = if (isUniform && data.isPresent(0)) data.size else 0
+    var slot = if (isUniform) data.size else 0
     while (slot < data.size) {
       if (data.isPresent(slot)) count += 1
       slot += 1

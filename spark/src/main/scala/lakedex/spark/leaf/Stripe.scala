@@ -43,7 +43,9 @@ private[lakedex] final class StripeData(val stripe: Stripe) {
   /** While writing, the byte strings are here instead. */
   val written = new Out
 
-  def isPresent(slot: Int): Boolean = definitions(slot) == stripe.maxDefinition
+  private[this] val present = stripe.maxDefinition
+
+  def isPresent(slot: Int): Boolean = definitions(slot) == present
 
   def hasAncient: Boolean =
     stripe.modernFrom != Long.MinValue && (0 until size).exists(numbers(_) < stripe.modernFrom)
@@ -64,6 +66,17 @@ private[lakedex] final class StripeData(val stripe: Stripe) {
     numbers(size) = number
     starts(size) = written.size
     size += 1
+  }
+
+  /** Leaves only these slots of a decoded scalar column. They are in order. */
+  def keep(slots: Array[Int]): Unit = {
+    size = 0
+    while (size < slots.length) {
+      definitions(size) = definitions(slots(size))
+      numbers(size) = numbers(slots(size))
+      starts(size) = starts(slots(size))
+      size += 1
+    }
   }
 
   def bytesAt(slot: Int): Array[Byte] =

@@ -19,7 +19,7 @@ private[lakedex] final class IndexRule(spark: SparkSession, isOnByDefault: Boole
     val trace = Trace.current
     IndexRule.guarded(trace) {
       if (trace.isEmpty && !new Settings(spark).isEnabled(isOnByDefault)) None
-      else Some(new Rewrite(spark, trace).of(plan))
+      else Some(new Rewrite(spark, trace, plan).result)
     }.getOrElse(plan)
   }
 }
@@ -38,24 +38,28 @@ private[lakedex] object IndexRule {
     }
 }
 
-private final class Rewrite(spark: SparkSession, trace: Option[Trace]) {
+private final class Rewrite(spark: SparkSession, trace: Option[Trace], query: LogicalPlan) {
   private val isEnabled = trace.forall(_.usesIndexes)
+  private val shuffles = new Shuffles(spark)
+  private lazy val mayShuffle = isEnabled && shuffles.arePossibleIn(query)
+  private val buckets = new BucketChoice(spark, trace.isDefined)
 
-  def of(plan: LogicalPlan): LogicalPlan =
-    plan match {
-      case _: Command if !plan.isInstanceOf[V2WriteCommand] && !plan.isInstanceOf[DataWritingCommand] => plan
-      case _ if plan.isStreaming => plan
-      case _ if dependsOnFiles(plan) =>
+  def result: LogicalPlan =
+    query match {
+      case _: Command if !query.isInstanceOf[V2WriteCommand] && !query.isInstanceOf[DataWritingCommand] => query
+      case _ if query.isStreaming => query
+      case _ if dependsOnFiles(query) =>
         throw new Declined(
           "The query samples, or has an expression that is not deterministic, as input_file_name() is.")
       // Delta pins the snapshots of a subquery together with those of the query around it.
-      case _: Subquery => visit(plan, takes = !isDelta(_), isJoined = true)
+      case _: Subquery => visit(query, takes = !isDelta(_), isJoined = true)(None)
       case _ =>
-        val unpinned = plan.collectWithSubqueries { case leaf: LeafNode => Sources.of(spark, leaf) }
+        val unpinned = query.collectWithSubqueries { case leaf: LeafNode => Sources.of(spark, leaf) }
           .collect { case Some(delta: DeltaSource) if !delta.isPrepared => delta }
-        val pinned = if (unpinned.size > 1) DeltaSource.prepare(spark, plan) else plan
-        visit(pinned, takes = _ => true, isJoined = false).transformAllExpressions { case inner: SubqueryExpression =>
-          inner.withNewPlan(visit(inner.plan, takes = isDelta, isJoined = true))
+        val pinned = if (unpinned.size > 1) DeltaSource.prepare(spark, query) else query
+        visit(pinned, takes = _ => true, isJoined = false)(None).transformAllExpressions {
+          case inner: SubqueryExpression =>
+            inner.withNewPlan(visit(inner.plan, takes = isDelta, isJoined = true)(shuffles.ofSubquery(inner.plan)))
         }
     }
 
@@ -65,32 +69,35 @@ private final class Rewrite(spark: SparkSession, trace: Option[Trace]) {
   private def dependsOnFiles(plan: LogicalPlan): Boolean =
     plan.exists(node => node.isInstanceOf[Sample] || node.expressions.exists(!_.deterministic))
 
-  private def visit(plan: LogicalPlan, takes: TableScan => Boolean, isJoined: Boolean): LogicalPlan = {
-    def scanOf(node: LogicalPlan) = TableScan.of(spark, node).filter(takes)
-    plan match {
-      case join: Join =>
-        val bucketed = IndexRule.guarded(None) {
-          if (isEnabled) new BucketJoin(spark, scanOf).rewrite(join, trace.isDefined) else None
-        }
-        for ((_, sides) <- bucketed; recorder <- trace) sides.foreach(recorder.planned)
-        bucketed.fold(join.mapChildren(visit(_, takes, isJoined = true)))(_._1)
-      case _ =>
-        scanOf(plan).fold(plan.mapChildren(visit(_, takes, isJoined))) { scan =>
-          IndexRule.guarded(trace)(rewritten(scan, isJoined)).getOrElse(plan)
-        }
+  /** @param shuffle worked out only for a scan with a hash index */
+  private def visit(plan: LogicalPlan, takes: TableScan => Boolean, isJoined: Boolean)(
+      shuffle: => Option[NextShuffle]): LogicalPlan = {
+    lazy val above = shuffle
+    TableScan.of(spark, plan).filter(takes) match {
+      case Some(scan) =>
+        val bucketed =
+          IndexRule.guarded(None)(if (mayShuffle) buckets.rewrite(scan, shuffles.of(scan, above)) else None)
+        for ((_, used) <- bucketed; recorder <- trace) recorder.planned(used)
+        bucketed.map(_._1).orElse(IndexRule.guarded(trace)(rewritten(scan, isJoined, above))).getOrElse(plan)
+      case None =>
+        plan.withNewChildren(plan.children.zipWithIndex.map { case (child, place) =>
+          visit(child, takes, isJoined || plan.isInstanceOf[Join])(shuffles.below(plan, place, above))
+        })
     }
   }
 
-  private def rewritten(scan: TableScan, isJoined: Boolean): Option[LogicalPlan] =
+  private def rewritten(scan: TableScan, isJoined: Boolean, above: => Option[NextShuffle]): Option[LogicalPlan] =
     if (trace.isEmpty && !((scan.isFiltered || new Settings(spark).force) && scan.hasIndexes)) None
     else {
       val plan = scan.plan(isEnabled, trace.isDefined)
       val rows = if (plan.indexes.isEmpty) None else Some(scan.rewritten(plan))
       val threshold = spark.sessionState.conf.autoBroadcastJoinThreshold
       val isLarge = isJoined && threshold >= 0 && rows.exists(Internals.estimatedSize(_) > threshold)
-      if (isLarge && Internals.estimatedSize(scan.original) <= threshold)
+      if (isLarge && shuffles.fitsBroadcast(scan.original))
         throw new Declined(s"Spark broadcasts this table, which it might not with ${plan.indexes.mkString(", ")}.")
       trace.foreach(_.planned(plan))
+      trace.foreach(_.scans :+= new SeenScan(scan, shuffles.of(scan, above),
+          isJoined && shuffles.fitsBroadcast(scan.original)))
       rows
     }
 }

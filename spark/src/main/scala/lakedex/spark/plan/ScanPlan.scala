@@ -11,7 +11,12 @@ import lakedex.spark.exec.Entries
   */
 private[lakedex] final case class ScanPlan(indexes: Seq[String], indexFiles: Seq[String], bytes: Long,
     reasons: Seq[Reason], columns: Seq[Column], files: Seq[DataFile], equalityDeletes: Seq[EqualityDeletes],
-    buckets: Int, entries: Option[Entries])
+    buckets: Int, entries: Option[Entries]) {
+  lazy val entryCount: Long = entries.iterator.flatMap(_.blocks).map(_.wantedRows.toLong).sum
+
+  /** Those that it reads. */
+  def rows: Long = entryCount + files.iterator.map(_.rows).sum
+}
 
 private[lakedex] object ScanPlan {
   def read(in: In): ScanPlan = ScanPlan(
@@ -27,5 +32,8 @@ private[lakedex] object ScanPlan {
   )
 }
 
-/** A hash index on exactly a join's keys, which it has in the order of `keyPlaces`. */
-private[lakedex] final case class HashIndex(name: String, buckets: Int, keyPlaces: Seq[Int])
+/** A hash index that holds all that a scan reads.
+  *
+  * @param partitionSources those of the scan's parts by which the table is partitioned
+  */
+private[lakedex] final case class HashIndex(name: String, buckets: Int, keys: Seq[Part], partitionSources: Seq[Part])

@@ -14,7 +14,7 @@ import lakedex.spark.source.{Declined, Source, Sources}
 
 /** A relation with the filters and the projection above it. */
 private[lakedex] final class TableScan private (spark: SparkSession, val original: LogicalPlan,
-    projection: Seq[NamedExpression], allFilters: Seq[Expression], relation: LogicalPlan, val source: Source) {
+    projection: Seq[NamedExpression], allFilters: Seq[Expression], val relation: LogicalPlan, val source: Source) {
   private val settings = new Settings(spark)
   private val partOf = new PartOf(relation.output)
 
@@ -47,16 +47,36 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
   def isFiltered: Boolean = conditions.nonEmpty
   def hasIndexes: Boolean = Core.call(spark, "has_indexes", None, isQuery = true)(_.text(source.tableId)).flag()
 
-  /** The part of the relation that an expression on this scan's output is, if it is no more than that. */
-  def partAt(expression: Expression): Option[Part] = {
-    val aliases = AttributeMap(projection.collect { case alias: Alias => alias.toAttribute -> alias.child })
-    placeOf(expression.transformUp { case column: Attribute => aliases.getOrElse(column, column) })
-      .flatMap(parts.lift)
+  def hashIndexes: Seq[HashIndex] = {
+    val in = ask("hash_indexes")(out => out.list(parts)(_.write(out)))
+    def someParts() = in.list(parts(in.int()))
+    in.untilEnd(HashIndex(in.text(), in.int(), someParts(), someParts())).filter(index => settings.allows(index.name))
   }
 
-  def hashIndexesOn(keys: Seq[Part]): Seq[HashIndex] = {
-    val in = ask("hash_indexes")(out => out.list(keys)(_.write(out)).list(parts)(_.write(out)))
-    in.untilEnd(HashIndex(in.text(), in.int(), in.list(in.int()))).filter(index => settings.allows(index.name))
+  /** Whether the index's buckets spare this shuffle, and cost no pruning of partitions by a join's keys. */
+  def fits(index: HashIndex, shuffle: NextShuffle): Boolean = {
+    def placesOf(some: Seq[Part]) = some.map(part => Option(parts.indexOf(part))).toSet
+    val (had, wanted) = (placesOf(index.keys), shuffle.keys.map(placeOf).toSet)
+    val probed = shuffle.probedKeys.flatMap(partOf.in)
+    (if (shuffle.needsAllKeys) had == wanted else had.subsetOf(wanted)) &&
+    !probed.exists(key => index.partitionSources.exists(_.isSameAs(key)))
+  }
+
+  /** The scan of today's table, for src/jni/advice.cc.
+    *
+    * @param placesIn gives those of a plan's scans among the query's
+    */
+  def writeShape(seen: SeenScan, placesIn: LogicalPlan => Seq[Int], out: Out): Unit = {
+    val location = source.location
+    out.text(source.tableId).text(location.source).text(location.format).text(location.reading.fold("")(_.text))
+    Conditions.allOf(conditions).write(out.list(parts)(_.write(out)))
+    val others = filters.filterNot(filter => filter.isInstanceOf[IsNotNull] || SubqueryExpression.hasSubquery(filter))
+    out.varint(math.max(0, others.size - conditions.size)).flag(seen.mayBeBroadcast)
+    val places = seen.shuffle.toList.flatMap(_.keys).map(placeOf(_).filter(_ >= 0))
+    val keys = if (seen.shuffle.exists(_.needsAllKeys) && places.contains(None)) Nil else places.flatten
+    out.list(keys)(out.varint(_))
+    for (shuffle <- seen.shuffle if keys.nonEmpty)
+      out.flag(shuffle.needsAllKeys).list(shuffle.narrowedBy.flatMap(placesIn))(out.varint(_))
   }
 
   /** @param only an index to use if it can serve, whatever it costs */
@@ -93,9 +113,7 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
   /** The hybrid scan, under the same filters and projection. With `keys`, it is partitioned by their hash. */
   def rewritten(plan: ScanPlan, keys: Seq[Part] = Nil): LogicalPlan = {
     val output = parts.map(_.attribute)
-    // Leaves have NULL last, and Spark wants it first.
-    val isSorted = plan.entries.exists(_.runs.size == 1) && keys.forall(key => notNull.exists(_.isSameAs(key)))
-    val bucketing = Some(Bucketing(keys.map(parts.indexOf(_)), plan.buckets, isSorted)).filter(_ => keys.nonEmpty)
+    val bucketing = Some(keys).filter(_.nonEmpty).map(bucketingOf(plan, _))
     val entries = IndexScan(output, new EntryRead(plan, output.map(_.dataType)), bucketing)
     lazy val files = source.scan(plan, parts, filters.filterNot(SubqueryExpression.hasSubquery))
     val rows =
@@ -104,6 +122,15 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
       else BucketUnion(entries, RepartitionByExpression(keys.map(_.attribute), files, Some(plan.buckets)))
     val filtered = filters.map(onParts).reduceOption(And).fold(rows)(Filter(_, rows))
     Project(projection.map(onParts(_).asInstanceOf[NamedExpression]), filtered)
+  }
+
+  /** Leaves have NULL last, and Spark wants it first. */
+  private def bucketingOf(plan: ScanPlan, keys: Seq[Part]): Bucketing = {
+    val places = keys.map(parts.indexOf(_))
+    val runs = plan.entries.toList.flatMap(_.runs)
+    val hasNulls = !keys.forall(key => notNull.exists(_.isSameAs(key)))
+    val isSorted = runs.size == 1 && (!hasNulls || (keys.size == 1 && runs.head.columns(places.head).isOwnStripe))
+    Bucketing(places, plan.buckets, isSorted, movesNulls = isSorted && hasNulls)
   }
 
   private def onParts(expression: Expression): Expression = expression match {

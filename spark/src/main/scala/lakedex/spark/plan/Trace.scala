@@ -5,9 +5,16 @@ import org.apache.spark.sql.execution.QueryExecution
 
 import lakedex.spark.Reason
 
+/** A scan that an index could serve, for the advisor. */
+private[lakedex] final class SeenScan(val scan: TableScan, next: => Option[NextShuffle], isSmallSide: => Boolean) {
+  lazy val shuffle: Option[NextShuffle] = next
+  def mayBeBroadcast: Boolean = isSmallSide
+}
+
 /** Records what the rule decides while a query is explained, and overrides whether indexes are on. */
 private[lakedex] final class Trace private (val usesIndexes: Boolean, private val tracker: QueryPlanningTracker) {
   var plans: Vector[ScanPlan] = Vector.empty
+  var scans: Vector[SeenScan] = Vector.empty
   var reasons: Vector[Reason] = Vector.empty
 
   def planned(plan: ScanPlan): Unit = {

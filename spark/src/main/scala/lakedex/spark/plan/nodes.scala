@@ -7,8 +7,10 @@ import org.apache.spark.sql.catalyst.plans.logical.{BinaryNode, LeafNode, Logica
 
 import lakedex.spark.exec.{EntryRead, FileRead}
 
-/** @param keys places in the scan's output */
-private[lakedex] final case class Bucketing(keys: Seq[Int], buckets: Int, isSorted: Boolean)
+/** @param keys places in the scan's output
+  * @param movesNulls whether the scan must give the NULLs of its one key first, to be sorted
+  */
+private[lakedex] final case class Bucketing(keys: Seq[Int], buckets: Int, isSorted: Boolean, movesNulls: Boolean)
 
 /** The rows that indexes give by themselves. Skipping indexes give none. */
 private[lakedex] final case class IndexScan(output: Seq[Attribute], read: EntryRead, bucketing: Option[Bucketing])

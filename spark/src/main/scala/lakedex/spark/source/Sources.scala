@@ -54,8 +54,11 @@ private[lakedex] object Sources {
       throw new UsageException("Reader options are for CSV and JSON files. Give that format, or leave them out.")
     if (isTable) Right(ofFrame(spark.table(name)))
     else if (!isText) Left(Location(HadoopPaths.qualified(name, spark), format.getOrElse("")))
-    else
-      Right(ofFrame(unlessUnknown(spark.read.format(format.get).options(options).load(name)).getOrElse(noTable(name))))
+    else {
+      val reader = Reading.of(options)
+        .fold(spark.read.options(options))(reading => spark.read.options(reading.options).schema(reading.schema))
+      Right(ofFrame(unlessUnknown(reader.format(format.get).load(name)).getOrElse(noTable(name))))
+    }
   }
 
   /** For a name that was taken as a path since no catalog has it: fails if it was rather meant as a table's. */
