@@ -24,6 +24,8 @@ class JvmEngine : public Engine {
   void ReadAsJson(const DataFile& file, const std::vector<Field>& columns,
                   const std::function<void(std::string_view json)>& visit) override;
   FileDescription Describe(const DataFile& file) override;
+  // Only for the size of one nested column, which the advisor cannot sample. Planning a query reads no footers here.
+  std::vector<ColumnChunks> ChunksOf(const DataFile& file, const std::vector<Field>& columns) override;
   Field CommonType(const Field& left, const Field& right) override;
   void Warn(const std::string& cause, const std::string& message) override;
   void CheckInterrupt() override { jvm_.Ask("check_interrupt"); }

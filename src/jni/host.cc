@@ -57,6 +57,18 @@ FileDescription JvmEngine::Describe(const DataFile& file) {
   return description;
 }
 
+std::vector<ColumnChunks> JvmEngine::ChunksOf(const DataFile& file, const std::vector<Field>& columns) {
+  if (file.format != FileFormat::kParquet || columns.size() != 1 || !columns.front().is_nested()) return {};
+  const Field& column = columns.front();
+  std::string arguments;
+  PutDataFile(arguments, file, 0);
+  PutString(arguments, column.mapped_names.empty() ? column.name : column.mapped_names.front());
+  const std::string answer = jvm_.Ask("column_bytes", arguments);
+  ColumnChunks found;
+  for (ByteReader in(answer); !in.done();) found.chunks.push_back({in.Varint(), in.Varint(), in.Varint()});
+  return {found};
+}
+
 Field JvmEngine::CommonType(const Field& left, const Field& right) {
   const auto widens = [](const Field& from, const Field& to) {
     return (from.kind == TypeKind::kInt && to.kind == TypeKind::kLong) ||

@@ -22,6 +22,10 @@ uint64_t ParseBytes(const std::string& text) {
   return db::DBConfig::ParseMemoryLimit(text);
 }
 
+bool MayReuse(const db::HTTPClient& /*client*/, const db::HTTPParams& /*parameters*/) {
+  return true;
+}
+
 RowStream::RowStream(db::PreparedStatement& statement) {
   db::vector<Value> no_parameters;
   result_ = statement.Execute(no_parameters, true);
@@ -57,6 +61,10 @@ bool OptimizesPlans(ClientContext& context) {
 
 uint64_t ParseBytes(const std::string& text) {
   return db::DBConfig::ParseMemoryLimitOrMaximum(text);
+}
+
+bool MayReuse(const db::HTTPClient& client, const db::HTTPParams& parameters) {
+  return client.CanReuse(parameters);
 }
 
 RowStream::RowStream(db::PreparedStatement& statement) : result_(statement.Submit()) {

@@ -19,6 +19,8 @@ db::vector<db::unique_ptr<db::ParsedExpression>> ParseExpressions(ClientContext&
 bool OptimizesPlans(ClientContext& context);
 // As memory_limit takes them.
 uint64_t ParseBytes(const std::string& text);
+// Whether an HTTP client that has served a request can take another.
+bool MayReuse(const db::HTTPClient& client, const db::HTTPParams& parameters);
 
 // The rows of a statement without parameters, which runs as they are fetched.
 class RowStream {

@@ -75,11 +75,13 @@ s3::HttpResponse HttpTransport::Send(const std::string& path, const s3::HttpRequ
   const auto database = Database::Of(context_);
   const std::string pool = http.GetName() + origin;
   db::unique_ptr<db::HTTPClient> client = database->TakeConnection(pool);
-  if (client) {
+  if (client && MayReuse(*client, *parameters)) {
     client->Initialize(*parameters);
   } else {
     client = http.InitializeClient(*parameters, origin);
   }
+  if (!client)
+    Fail(ErrorKind::kStorage, "Cannot reach ", Quote(path), ": DuckDB gives no HTTP client. Run: LOAD httpfs");
   const auto response = Perform(request, *parameters, *client);
   if (response->HasRequestError()) return {.body = response->GetRequestError()};
   client->Cleanup();

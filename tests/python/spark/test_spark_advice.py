@@ -48,3 +48,9 @@ def test_what_if(lake):
     assert "NO_KEY_FILTER" in useless.text
     assert lake.dex.indexes().count() == 0
     assert lake.dex.create_index("i", table, "id", "name").bytes == pytest.approx(forecast.estimated_bytes, rel=0.3)
+
+
+def test_the_size_of_a_list(lake):
+    table = lake.table("parquet", "SELECT id, array(rand(1), rand(2)) AS pair FROM range(40000)")
+    forecast = lake.dex.what_if(f"SELECT pair FROM {table} WHERE id = 7", table, "id", "pair")
+    assert lake.dex.create_index("i", table, "id", "pair").bytes == pytest.approx(forecast.estimated_bytes, rel=0.3)

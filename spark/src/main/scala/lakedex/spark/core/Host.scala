@@ -68,6 +68,7 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
       tables = source.files.toList ++ tables
       out.text(source.metadataPath)
     case "describe" => FileDescriptions.describe(spark, hadoopConf, DataFile.read(in), in.text(), out)
+    case "column_bytes" => FileDescriptions.columnBytes(hadoopConf, DataFile.read(in), in.text(), out)
     case "read_as_json" =>
       val lines = FileDescriptions.asJson(spark, hadoopConf, in.text(), in.list(Field.read(in)))
       open(Rows(lines.map(line => (_: Out).text(line))), out)

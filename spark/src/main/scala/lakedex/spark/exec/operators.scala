@@ -2,6 +2,7 @@ package lakedex.spark.exec
 
 import scala.reflect.ClassTag
 
+import org.apache.spark.SPARK_VERSION
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.{Ascending, Attribute, SortOrder}
@@ -80,7 +81,9 @@ private[lakedex] final case class LakedexScanExec(output: Seq[Attribute], @trans
   override def outputOrdering: Seq[SortOrder] =
     bucketing.filter(_.isSorted).toList.flatMap(_.keys).map(key => SortOrder(output(key), Ascending))
 
-  override val supportsColumnar: Boolean = Option(read).exists(_.isFlat)
+  /** Before 4.1.4, a union of batches may claim its inputs' partitioning without keeping it. */
+  override val supportsColumnar: Boolean =
+    Option(read).exists(_.isFlat) && !(bucketing.isDefined && SPARK_VERSION.matches("""4\.1\.[0-3](\D.*)?"""))
   override def vectorTypes: Option[Seq[String]] = Some(output.map(_ => classOf[StripeVector].getName))
 
   override protected def doExecute(): RDD[InternalRow] = counted(entries(_.rowsOf(_, _)))(_ => 1)

@@ -5,7 +5,7 @@ import java.util.Collections
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.FileStatus
-import org.apache.parquet.format.Util
+import org.apache.parquet.format.{FileMetaData, Util}
 import org.apache.parquet.format.converter.ParquetMetadataConverter
 import org.apache.parquet.schema.MessageType
 import org.apache.spark.sql.execution.datasources.parquet.ParquetToSparkSchemaConverter
@@ -20,30 +20,42 @@ private[lakedex] object FileDescriptions {
   /** Its columns, and for Parquet the number of its rows. */
   def describe(spark: SparkSession, conf: Configuration, file: DataFile, reading: String, out: Out): Unit = {
     def write(schema: StructType) = out.list(schema)(column => Field.named(column.name, column.dataType).write(out))
-    val path = HadoopPaths.toHadoop(file.path, conf)
     if (file.format == "parquet") {
-      val stream = HadoopPaths.fileSystemOf(path, conf).open(path)
-      try {
-        val tail = new Array[Byte](8)
-        if (file.bytes >= tail.length) stream.readFully(file.bytes - tail.length, tail)
-        if (new String(tail, 4, 4, "ASCII") != "PAR1") throw Failures.exceptionOf(Failures.Corrupt, "it is not Parquet")
-        stream.seek(file.bytes - tail.length - new In(tail).fixed32())
-        val footer = Util.readFileMetaData(new BufferedInputStream(stream, 1 << 16), true)
-        footer.setRow_groups(Collections.emptyList())
-        val schema = new ParquetMetadataConverter().fromParquetMetadata(footer).getFileMetaData.getSchema
-        val converter = new ParquetToSparkSchemaConverter(spark.sessionState.conf)
-        val columns = (0 until schema.getFieldCount).map(schema.getType).map { column =>
-          try converter.convert(new MessageType("file", column)).head
-          catch { case _: AnalysisException => StructField(column.getName, NullType) }
-        }
-        write(StructType(columns)).varint(footer.num_rows)
-      } finally stream.close()
+      val footer = footerOf(conf, file, skipsRowGroups = true).setRow_groups(Collections.emptyList())
+      val schema = new ParquetMetadataConverter().fromParquetMetadata(footer).getFileMetaData.getSchema
+      val converter = new ParquetToSparkSchemaConverter(spark.sessionState.conf)
+      val columns = (0 until schema.getFieldCount).map(schema.getType).map { column =>
+        try converter.convert(new MessageType("file", column)).head
+        catch { case _: AnalysisException => StructField(column.getName, NullType) }
+      }
+      write(StructType(columns)).varint(footer.num_rows)
     } else {
-      val status = new FileStatus(file.bytes, false, 1, 0, 0, path)
+      val status = new FileStatus(file.bytes, false, 1, 0, 0, HadoopPaths.toHadoop(file.path, conf))
       write(Reading.parse(reading).map(_.schema)
           .orElse(FormatReader.formatNamed(spark, file.format).inferSchema(spark, Map.empty, Seq(status)))
           .getOrElse(throw Failures.exceptionOf(Failures.Corrupt, "it has no columns")))
     }
+  }
+
+  /** For each row group of a Parquet file: its rows, and a column's bytes before and after compression. */
+  def columnBytes(conf: Configuration, file: DataFile, column: String, out: Out): Unit =
+    footerOf(conf, file, skipsRowGroups = false).row_groups.forEach { group =>
+      val chunks = (0 until group.columns.size).map(group.columns.get(_).meta_data)
+        .filter(_.path_in_schema.get(0).equalsIgnoreCase(column))
+      out.varint(group.num_rows).varint(chunks.map(_.total_uncompressed_size).sum)
+        .varint(chunks.map(_.total_compressed_size).sum)
+    }
+
+  private def footerOf(conf: Configuration, file: DataFile, skipsRowGroups: Boolean): FileMetaData = {
+    val path = HadoopPaths.toHadoop(file.path, conf)
+    val stream = HadoopPaths.fileSystemOf(path, conf).open(path)
+    try {
+      val tail = new Array[Byte](8)
+      if (file.bytes >= tail.length) stream.readFully(file.bytes - tail.length, tail)
+      if (new String(tail, 4, 4, "ASCII") != "PAR1") throw Failures.exceptionOf(Failures.Corrupt, "it is not Parquet")
+      stream.seek(file.bytes - tail.length - new In(tail).fixed32())
+      Util.readFileMetaData(new BufferedInputStream(stream, 1 << 16), skipsRowGroups)
+    } finally stream.close()
   }
 
   /** The rows of a Delta checkpoint. */
