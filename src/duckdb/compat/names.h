@@ -11,6 +11,7 @@ using Name = std::string;
 inline const std::string& TextOf(const Name& name) {
   return name;
 }
+const std::string& TextOf(Name&& name) = delete;
 #else
 using Name = db::Identifier;
 

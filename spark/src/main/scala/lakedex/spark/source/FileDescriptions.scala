@@ -5,8 +5,8 @@ import java.util.Collections
 
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.FileStatus
-import org.apache.parquet.format.{FileMetaData, Util}
 import org.apache.parquet.format.converter.ParquetMetadataConverter
+import org.apache.parquet.format.{FileMetaData, Util}
 import org.apache.parquet.schema.MessageType
 import org.apache.spark.sql.execution.datasources.parquet.ParquetToSparkSchemaConverter
 import org.apache.spark.sql.types.{NullType, StructField, StructType}
