@@ -2,8 +2,27 @@
 
 #if LAKEDEX_DUCKDB_MAJOR == 1
 
+#include <reader/struct_column_reader.hpp>
+
+#include <utility>
+
 namespace lakedex::duck {
 namespace {
+
+// DuckDB prepares all columns for a row group once for each of them, which takes a ninth of the fetch of a wide row.
+class OncePreparedRoot : public db::StructColumnReader {
+ public:
+  explicit OncePreparedRoot(db::StructColumnReader& root)
+      : StructColumnReader(root.Reader(), root.Schema(), std::move(root.child_readers)) {}
+
+  void InitializeRead(idx_t group, const db::vector<duckdb_parquet::ColumnChunk>& columns,
+                      duckdb_apache::thrift::protocol::TProtocol& protocol) override {
+    if (!std::exchange(is_prepared_, true)) StructColumnReader::InitializeRead(group, columns, protocol);
+  }
+
+ private:
+  bool is_prepared_ = false;
+};
 
 db::ParquetOptions FixedOptions() {
   db::ParquetOptions options;
@@ -62,6 +81,7 @@ bool RowGroupScan::Start(idx_t group, DataChunk& chunk, const FewRows& few) {
   // DuckDB's column readers would carry rows that they have yet to skip into the next row group.
   state_->root_reader.reset();
   file_.reader_->InitializeScan(context_, *state_, {group});
+  state_->root_reader = db::make_uniq<OncePreparedRoot>(state_->root_reader->Cast<db::StructColumnReader>());
   const idx_t groups_before = state_->row_groups_scanned;
   // The first call only prepares the row group.
   file_.reader_->Scan(context_, *state_, chunk);
