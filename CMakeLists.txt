@@ -5,6 +5,7 @@ project(lakedex VERSION ${version} LANGUAGES C CXX)
 
 option(LAKEDEX_TESTS "Build the unit tests" OFF)
 option(LAKEDEX_WERROR "Treat compiler warnings as errors" OFF)
+set(LAKEDEX_SANITIZE "" CACHE STRING "Build only the core and its tests, with these sanitizers")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   message(FATAL_ERROR "lakedex builds on Linux only.")
@@ -49,6 +50,21 @@ compile_by_folder(lakedex_core)
 target_include_directories(lakedex_core PUBLIC src)
 target_link_libraries(lakedex_core PUBLIC lakedex_third_party Threads::Threads PRIVATE lakedex_warnings)
 
+if(LAKEDEX_TESTS OR LAKEDEX_SANITIZE)
+  include(cmake/tests.cmake)
+endif()
+if(LAKEDEX_SANITIZE)
+  return()
+endif()
+
+if(SKBUILD)
+  set(for_python ON)
+  set(for_other_hosts OFF)
+else()
+  set(for_python OFF)
+  set(for_other_hosts ON)
+endif()
+
 # The wheel asks for the component `python`. An installation that names none gets the C package.
 install(CODE "set(CMAKE_INSTALL_COMPONENT native)")
 
@@ -60,13 +76,3 @@ endforeach()
 
 include(cmake/spark.cmake)
 include(cmake/native.cmake)
-
-if(LAKEDEX_TESTS)
-  file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS tests/unit/*.cc)
-  add_executable(lakedex_tests ${test_sources})
-  compile_by_folder(lakedex_tests)
-  set_source_files_properties(tests/unit/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_compile_options(lakedex_tests PRIVATE -O0)
-  target_include_directories(lakedex_tests PRIVATE tests/unit)
-  target_link_libraries(lakedex_tests PRIVATE lakedex_core catch_headers lakedex_warnings)
-endif()

@@ -14,6 +14,13 @@ PIP_BUILD := --quiet --disable-pip-version-check --no-build-isolation --no-deps 
   -Cbuild-dir=$(BUILD) -Ccmake.define.LAKEDEX_TESTS=ON -Ccmake.define.LAKEDEX_WERROR=$(WERROR)
 PYTEST := $(VENV)/bin/python -m pytest -q -rs
 PYTEST_DUCKDB := $(PYTEST) -n auto --dist loadfile --ignore tests/python/spark --ignore tests/python/native
+FIXTURES := build/.fixtures
+SANITIZERS ?= address,undefined
+CLANG ?= clang
+FUZZ ?= 600
+CONFIGURE_CORE := cmake --log-level WARNING -S . -DLAKEDEX_SOURCES_DIR=$(abspath $(BUILD)/sources)
+run_core_tests = LAKEDEX_UNIT_TABLE=$(abspath build/unit-table) $(1)/lakedex_tests && \
+  $(1)/lakedex_replay build/fuzz-seeds tests/fuzz/cases
 MAVEN := mvn --batch-mode --quiet
 # Without Maven the Spark tests are skipped.
 SPARK := $(if $(shell command -v mvn),$(VENV)/.spark build/spark-runtimes/4.1/.done)
@@ -23,7 +30,7 @@ NATIVE := $(if $(and $(shell command -v npm),$(filter x86_64,$(shell uname -m)))
 SHELLS := $(if $(NATIVE),build/duckdb-cli-1.5.5/.done build/duckdb-cli-2.0.1/.done)
 
 .PHONY: demo test test-duckdb test-duckdb-2 test-spark test-spark-4.1 test-spark-3.5 test-quick unit bench install lint format clean
-.PHONY: native dist test-native
+.PHONY: native dist test-native sanitize fuzz histories
 .DEFAULT_GOAL := install
 
 demo: install
@@ -54,13 +61,32 @@ test-spark-3.5: install $(VENV)/.test $(SEAWEED) $(OLDER_SPARK)
 test-quick: unit $(VENV)/.test
 	$(PYTEST_DUCKDB) -m 'not slow'
 
-unit: install $(VENV)/.test
-	cmake --build $(BUILD) --target lakedex_tests
+unit: $(FIXTURES)
+	cmake --build $(BUILD) --target lakedex_tests lakedex_replay
+	$(call run_core_tests,$(BUILD))
+
+# The same under sanitizers. For example: make sanitize SANITIZERS=thread
+sanitize: $(FIXTURES)
+	$(CONFIGURE_CORE) -B build/$(SANITIZERS) -DLAKEDEX_SANITIZE=$(SANITIZERS)
+	cmake --build build/$(SANITIZERS) --parallel $(shell nproc)
+	$(call run_core_tests,build/$(SANITIZERS))
+
+# For example: make fuzz CLANG=clang-19 FUZZ='60 avro delta'
+fuzz: $(FIXTURES)
+	CC=$(CLANG) CXX=$(subst clang,clang++,$(CLANG)) $(CONFIGURE_CORE) -B build/fuzzer -DLAKEDEX_SANITIZE=fuzzer,address,undefined
+	cmake --build build/fuzzer --parallel $(shell nproc) --target lakedex_fuzz
+	tools/fuzz build/fuzzer/lakedex_fuzz build/fuzz-seeds build/fuzz $(FUZZ)
+
+histories: install $(VENV)/.test
+	LAKEDEX_MODEL_SEEDS=5000 LAKEDEX_MODEL_STEPS=6 $(PYTEST) -n auto tests/python/test_model.py
+
+$(FIXTURES): $(VENV)/.installed $(VENV)/.test $(wildcard tests/*/make_*.py tests/python/support/*.py)
 	PYTHONPATH=tests/python $(VENV)/bin/python tests/unit/make_table.py build/unit-table
-	LAKEDEX_UNIT_TABLE=$(abspath build/unit-table) $(BUILD)/lakedex_tests
+	PYTHONPATH=tests/python $(VENV)/bin/python tests/fuzz/make_seeds.py build/fuzz-seeds
+	touch $@
 
 # For example: make bench BENCH='lookup --scale 0.1'
-bench: install $(VENV)/.test $(SEAWEED) $(SPARK)
+bench: install $(VENV)/.test $(VENV)/.peers $(SEAWEED) $(SPARK)
 	$(VENV)/bin/python -m bench $(BENCH)
 
 # The C package, installed in build/native. It is asked for only here, so that the Python package needs no npm.

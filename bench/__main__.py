@@ -21,11 +21,34 @@ import duckdb
 import lakedex
 from bench.engines import BenchError
 from bench.report import Report
-from bench.scenarios import build, changes, cost, formats, history, kinds, lookup, remote, spark, spark_tpch, workloads
+from bench.scenarios import (
+    build,
+    changes,
+    cost,
+    formats,
+    growth,
+    history,
+    kinds,
+    lookup,
+    peers,
+    remote,
+    soak,
+    spark,
+    spark_tpch,
+    workloads,
+)
 from bench.scenarios.context import Context
 from bench.tables import Tables
 
-_ON_BOTH_TABLES = (lookup.lookup, build.build, changes.stale, changes.upserts, changes.compacted, cost.unselective)
+_ON_BOTH_TABLES = (
+    lookup.lookup,
+    peers.peers,
+    build.build,
+    changes.stale,
+    changes.upserts,
+    changes.compacted,
+    cost.unselective,
+)
 SCENARIOS: dict[str, Callable[[Context], None]] = {
     **{f"{run.__name__}-{shape}": partial(run, shape=shape) for run in _ON_BOTH_TABLES for shape in ("wide", "tall")},
     "days": lookup.days,
@@ -38,6 +61,8 @@ SCENARIOS: dict[str, Callable[[Context], None]] = {
     "tpcds": partial(workloads.workload, suite="tpcds"),
     "long": history.long,
     "log": history.log,
+    **{f"growth-{of}": partial(growth.growth, of=of) for of in ("rows", "files", "columns", "commits", "indexes")},
+    "soak": soak.soak,
     "s3": remote.s3,
     "delta": formats.delta,
     "parquet": formats.parquet,

@@ -107,6 +107,7 @@ class TableWriter:
         self._schema, self._spec = parsed.schema(), parsed.spec()
         snapshot = parsed.current_snapshot()
         self.manifests = list(read_manifest_list(IO.new_input(snapshot.manifest_list))) if snapshot else []
+        self._has_empty_manifest = True
         self._data_writer = _ParquetWriter(self._schema, {})
         self._next_snapshot_id = _new_snapshot_id()
         self._headers: dict[ManifestContent, bytes] = {}
@@ -156,12 +157,15 @@ class TableWriter:
         deletes = [entry for entry in add if entry.file.content != DataFileContent.DATA]
         removed = [self._removed(entry) for manifest in drop for entry in manifest.fetch_manifest_entry(IO)]
         groups = ((data, ManifestContent.DATA), (deletes, ManifestContent.DELETES), (removed, ManifestContent.DATA))
-        dropped = {manifest.manifest_path for manifest in drop}
-        self.manifests = [self._manifest(entries, content, sequence) for entries, content in groups if entries] + [
-            manifest
-            for manifest in self.manifests
-            if manifest.manifest_path not in dropped and (manifest.added_files_count or manifest.existing_files_count)
-        ]
+        if drop or self._has_empty_manifest:
+            dropped = {manifest.manifest_path for manifest in drop}
+            self.manifests = [
+                old
+                for old in self.manifests
+                if old.manifest_path not in dropped and (old.added_files_count or old.existing_files_count)
+            ]
+        self._has_empty_manifest = bool(removed)
+        self.manifests[:0] = [self._manifest(entries, content, sequence) for entries, content in groups if entries]
         now = metadata["last-updated-ms"] = max(time.time_ns() // 1_000_000, metadata["last-updated-ms"] + 1)
         parent = metadata.get("current-snapshot-id")
         metadata.setdefault("snapshots", []).append(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -30,10 +31,10 @@ def run_in_new_process(sql: str, home: Path | str | None, setup: str = "SELECT 1
     return Outcome(seconds, peak_bytes, [tuple(row) for row in rows])
 
 
-def _peak_bytes() -> int:
-    # Not getrusage, whose peak includes that of the parent before exec.
-    fields = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return int(fields["VmHWM"].split()[0]) * 1024
+def memory_of(pid: int, field: str) -> int:
+    """VmRSS now, or the peak VmHWM. That of getrusage would include the parent's before exec."""
+    fields = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(fields[field].split()[0]) * 1024
 
 
 def _main(home: str, setup: str, sql: str) -> None:
@@ -41,7 +42,7 @@ def _main(home: str, setup: str, sql: str) -> None:
     con.execute(setup).fetchall()
     start = time.perf_counter()
     rows = con.execute(sql).fetchall()
-    print(json.dumps([time.perf_counter() - start, _peak_bytes(), rows]))
+    print(json.dumps([time.perf_counter() - start, memory_of(os.getpid(), "VmHWM"), rows]))
 
 
 if __name__ == "__main__":

@@ -92,24 +92,35 @@ def by_key(serial: int, raised_by: int = 0, deleted: bool = False) -> Query:
     return Query(f"id = {ids_of(np.array([serial]))[0]}", lambda: [] if deleted else _rows([serial], raised_by))
 
 
+Fetch: TypeAlias = Callable[[Query], pa.Table]
+
+
+def through(con: Connection, source: str) -> Fetch:
+    return lambda query: con.execute(query.on(source)).to_arrow_table()
+
+
 def run_checked(con: Connection, source: str, query: Query) -> float:
-    elapsed, result = _run(con, query.on(source))
+    elapsed, result = _run(through(con, source), query)
     query.check(source, result)
     return elapsed
 
 
 def median_time(con: Connection, source: str, next_query: Callable[[], Query]) -> float:
+    return median_of(source, through(con, source), next_query)
+
+
+def median_of(source: str, fetch: Fetch, next_query: Callable[[], Query]) -> float:
     """The median over as many queries as fit the budget, after one to warm up."""
-    run_checked(con, source, next_query())
-    runs: list[tuple[Query, float, pa.Table]] = []
+    first = next_query()
+    runs = [(first, *_run(fetch, first))]
     deadline = time.perf_counter() + _BUDGET_SECONDS
-    while len(runs) < _MIN_RUNS or (len(runs) < _MAX_RUNS and time.perf_counter() < deadline):
+    while len(runs) <= _MIN_RUNS or (len(runs) <= _MAX_RUNS and time.perf_counter() < deadline):
         query = next_query()
-        runs.append((query, *_run(con, query.on(source))))
+        runs.append((query, *_run(fetch, query)))
     # Afterwards, so that working out the answers does not empty the processor's caches between queries.
     for query, _, result in runs:
         query.check(source, result)
-    return statistics.median(elapsed for _, elapsed, _ in runs)
+    return statistics.median(elapsed for _, elapsed, _ in runs[1:])
 
 
 def indexed_time(con: Connection, source: str, next_query: Callable[[], Query]) -> float:
@@ -153,9 +164,9 @@ def first_lookup(
     return statistics.median(each.seconds for each in outcomes), max(each.peak_bytes for each in outcomes)
 
 
-def _run(con: Connection, sql: str) -> tuple[float, pa.Table]:
+def _run(fetch: Fetch, query: Query) -> tuple[float, pa.Table]:
     start = time.perf_counter()
-    result = con.execute(sql).to_arrow_table()
+    result = fetch(query)
     return time.perf_counter() - start, result
 
 

@@ -49,7 +49,7 @@ def midnight(day: int) -> datetime:
     return datetime(1970, 1, 1) + timedelta(days=day)
 
 
-def keyed_rows(serials: Integers, columns: int, day: int | None = None, raised_by: int = 0) -> pa.Table:
+def keyed_rows(serials: Integers, columns: int, day: int | None = None, raised_by: int | Integers = 0) -> pa.Table:
     """`id`, `name`, `amount`, `ts` if `day` is given, and random integers up to `columns` columns."""
     values = {"id": ids_of(serials), "name": names_of(serials), "amount": amounts_of(serials) + raised_by}
     if day is not None:

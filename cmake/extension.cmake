@@ -1,10 +1,5 @@
 # The DuckDB extension. It is compiled once for each version of DuckDB, and linked for each kind of host.
 
-if(SKBUILD)
-  set(for_python ON)
-else()
-  set(for_python OFF)
-endif()
 option(LAKEDEX_DUCKDB_2 "Build the Python package's extension for DuckDB 2 too" ${for_python})
 
 file(GLOB_RECURSE extension_sources CONFIGURE_DEPENDS src/duckdb/*.cc)

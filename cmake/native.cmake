@@ -1,12 +1,7 @@
 # What hosts other than Python need, in the build's folder `native`: DuckDB's library, the extension for it, and the C
 # library. The target lakedex_native builds them, and the component `native` installs them.
 
-if(SKBUILD)
-  set(native_by_default OFF)
-else()
-  set(native_by_default ON)
-endif()
-option(LAKEDEX_NATIVE "Build the C library, and the extension for DuckDB's shell" ${native_by_default})
+option(LAKEDEX_NATIVE "Build the C library, and the extension for DuckDB's shell" ${for_other_hosts})
 set(LAKEDEX_LIBDUCKDB "" CACHE FILEPATH "libduckdb.so of DuckDB ${LAKEDEX_DUCKDB_VERSION}. By default npm downloads it")
 if(NOT LAKEDEX_NATIVE)
   return()

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from bench.engines import INDEX, Connection, build_index, iceberg_scan, indexed, lakedex_scan, stock
 from bench.iceberg import newest_metadata
 from bench.queries import Keys, Query, alternating, first_lookup, indexed_time, median_time, same_rows
-from bench.report import duration, times
+from bench.report import duration
 from bench.rows import FIRST_DAY, amounts_of, midnight
 from bench.scenarios.context import Context
 from lakedex import Lakedex
@@ -17,37 +15,30 @@ _MUST = {
     "wide": {"One key": 500, "100 keys": 50, "0.1% range": 200, "`SELECT *` by one key": 50, "first": 20},
     "tall": {"One key": 150, "100 keys": 50, "0.1% range": 200, "`SELECT *` by one key": 8, "first": 5},
 }
-_SORTED_COPY_ROW_GROUPS = (16_384, 122_880)
-_PEER_HEADER = ("Query", "`iceberg_scan`", "Sorted copy", "In-memory index", "lakedex", "lakedex / in-memory")
 
 
 def lookup(context: Context, shape: str) -> None:
     table, report, must = context.table(shape), context.report, _MUST[shape]
     official, ours = iceberg_scan(newest_metadata(table.root)), lakedex_scan(table.root)
     keys = Keys(range(table.rows))
-    covered = {"One key": keys.one, "100 keys": keys.hundred, "0.1% range": keys.range}
+    works = {
+        "One key": keys.one,
+        "100 keys": keys.hundred,
+        "0.1% range": keys.range,
+        "`SELECT *` by one key": keys.whole_row,
+    }
     report.text(f"{table}. The baseline is `iceberg_scan` without lakedex.")
     with stock() as plain, indexed(context.home) as con:
         build_index(con, table.root)
-        results = {}
-        for work, next_query in (covered | {"`SELECT *` by one key": keys.whole_row}).items():
+        for work, next_query in works.items():
             baseline = median_time(plain, official, next_query)
-            results[work] = baseline, indexed_time(con, ours, next_query)
-            report.faster(f"{work}, `lakedex_scan`", *results[work], must[work])
-            report.faster(f"{work}, `iceberg_scan`", baseline, indexed_time(con, official, next_query), must[work])
+            for name, source in (("lakedex_scan", ours), ("iceberg_scan", official)):
+                report.faster(f"{work}, `{name}`", baseline, indexed_time(con, source, next_query), must[work])
         whole_row = keys.whole_row().on(official)
         same_rows(plain, con, whole_row, whole_row)
         first = [first_lookup(home, official, keys.one)[0] for home in (None, context.home)]
         report.faster("First lookup of a new process", first[0], first[1], must["first"])
         _unserved(context, plain, con, official)
-
-    report.text(
-        "Beside a sorted Parquet copy of the three columns (the better of two row group sizes, footer cached), "
-        "and a DuckDB table in memory with an ART index."
-    )
-    for work, (copy, memory) in _peers(context, official, covered).items():
-        baseline, elapsed = results[work]
-        report.row(_PEER_HEADER, (work, *map(duration, (baseline, copy, memory, elapsed)), times(elapsed / memory)))
 
 
 def days(context: Context) -> None:
@@ -95,19 +86,3 @@ def _unserved(context: Context, plain: Connection, con: Connection, official: st
         "at most +0.5 ms",
         added <= 0.0005,
     )
-
-
-def _peers(context: Context, official: str, queries: dict[str, Callable[[], Query]]) -> dict[str, tuple[float, float]]:
-    with stock() as peer:
-        peer.execute(f"CREATE TABLE in_memory AS SELECT id, name, amount FROM {official} ORDER BY id")
-        copies = [literal(context.scratch / f"sorted-{rows}.parquet") for rows in _SORTED_COPY_ROW_GROUPS]
-        for copy, rows in zip(copies, _SORTED_COPY_ROW_GROUPS, strict=True):
-            peer.execute(f"COPY in_memory TO {copy} (ROW_GROUP_SIZE {rows})")
-        peer.execute("CREATE INDEX art ON in_memory (id); SET parquet_metadata_cache = true")
-        return {
-            work: (
-                min(median_time(peer, f"read_parquet({copy})", next_query) for copy in copies),
-                median_time(peer, "in_memory", next_query),
-            )
-            for work, next_query in queries.items()
-        }

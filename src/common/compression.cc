@@ -10,23 +10,30 @@
 #include <memory>
 
 #include "common/error.h"
+#include "common/limits.h"
 
 namespace lakedex {
 namespace {
 
-constexpr size_t kMaxPlainBytes = 2'000'000'000;
-
-void Reserve(std::string& out, size_t size) {
-  if (size > kMaxPlainBytes) Fail(ErrorKind::kCorrupt, "a block is larger than ", HumanBytes(kMaxPlainBytes));
+void Reserve(std::string& out, uint64_t size, uint64_t limit = kMostMetadataBytes) {
+  if (size > limit) Fail(ErrorKind::kCorrupt, "it unpacks to more than the limit of ", HumanBytes(limit));
+  // Growing in place would copy the old contents, and hold both meanwhile.
+  if (size > out.capacity()) std::string().swap(out);
   out.resize(size);
 }
 
-// For formats that do not say how large the result is. `attempt` returns false if `out` is too small.
+// A size that the data states is believed only if that many bytes could unpack to it.
+void RequirePlausible(uint64_t plain_size, size_t compressed_size) {
+  constexpr uint64_t kBestRatio = 256;
+  if (plain_size / kBestRatio > compressed_size) Fail(ErrorKind::kCorrupt, "it states a size that it cannot unpack to");
+}
+
+// For formats that need not say how large the result is. `attempt` returns false if `out` is too small.
 template <typename Attempt>
 void WithGrowingBuffer(size_t compressed_size, std::string& out, const Attempt& attempt) {
-  size_t size = std::min(kMaxPlainBytes, std::max(out.size() * 2, (compressed_size * 8) + 1024));
+  uint64_t size = std::min(kMostMetadataBytes, std::max(out.size() * 2, (compressed_size * 8) + 1024));
   for (Reserve(out, size); !attempt(); Reserve(out, size)) {
-    size = size == kMaxPlainBytes ? size + 1 : std::min(kMaxPlainBytes, size * 4);
+    size = size == kMostMetadataBytes ? size + 1 : std::min(kMostMetadataBytes, size * 8);
   }
 }
 
@@ -58,6 +65,7 @@ void Gunzip(std::string_view compressed, std::string& out) {
 void Unsnappy(std::string_view compressed, std::string& out) {
   size_t size = 0;
   if (duckdb_snappy::GetUncompressedLength(compressed.data(), compressed.size(), &size)) {
+    RequirePlausible(size, compressed.size());
     Reserve(out, size);
     if (duckdb_snappy::RawUncompress(compressed.data(), compressed.size(), out.data())) return;
   }
@@ -75,14 +83,15 @@ void Unzstd(std::string_view compressed, std::string& out) {
 }
 
 void Lz4Compress(std::string_view plain, std::string& out) {
-  if (plain.size() > kMaxPlainBytes) Fail(ErrorKind::kUnsupported, "A value is too large for an index.");
+  if (plain.size() > kMostPageBytes) Fail(ErrorKind::kUnsupported, "A value is too large for an index.");
   const auto size = static_cast<int>(plain.size());
   out.resize(duckdb_lz4::LZ4_compressBound(size));
   out.resize(duckdb_lz4::LZ4_compress_default(plain.data(), out.data(), size, static_cast<int>(out.size())));
 }
 
 void Lz4Decompress(std::string_view compressed, size_t plain_size, std::string& out) {
-  Reserve(out, plain_size);
+  RequirePlausible(plain_size, compressed.size());
+  Reserve(out, plain_size, kMostPageBytes);
   const auto size = static_cast<int>(plain_size);
   if (duckdb_lz4::LZ4_decompress_safe(compressed.data(), out.data(), static_cast<int>(compressed.size()), size) !=
       size) {

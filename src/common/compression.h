@@ -5,7 +5,7 @@
 
 namespace lakedex {
 
-// Each replaces the contents of `out`, and refuses a result of more than 2 GB.
+// Each replaces the contents of `out`, and refuses a result past its limit.
 void Inflate(std::string_view compressed, std::string& out);
 void Gunzip(std::string_view compressed, std::string& out);
 void Unsnappy(std::string_view compressed, std::string& out);

@@ -36,6 +36,11 @@ uint32_t Crc32(std::string_view bytes) {
   return libdeflate_crc32(0, bytes.data(), bytes.size());
 }
 
+// Weak, since the fuzz targets replace it.
+[[gnu::weak]] bool HasChecksum(std::string_view bytes, uint32_t crc) {
+  return Crc32(bytes) == crc;
+}
+
 uint32_t Murmur3(std::string_view bytes, uint32_t seed) {
   uint32_t tail = 0;
   for (size_t i = bytes.size(); i % 4 != 0; --i) tail = (tail << 8) | static_cast<uint8_t>(bytes[i - 1]);

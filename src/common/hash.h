@@ -8,6 +8,8 @@ namespace lakedex {
 
 // The CRC-32 of zlib and java.util.zip.
 uint32_t Crc32(std::string_view bytes);
+bool HasChecksum(std::string_view bytes, uint32_t crc);
+
 // MurmurHash3, the 32-bit x86 variant.
 uint32_t Murmur3(std::string_view bytes, uint32_t seed = 0);
 // Spark's variant, which takes each byte after the last whole word as a signed word of its own.

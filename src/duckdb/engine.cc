@@ -41,6 +41,7 @@ void DuckEngine::ReadChunks(const DataFile& file, const std::vector<Field>& colu
   const std::vector<Output> outputs = OutputsOf(columns);
   FileTasks tasks(store_, outputs, absence,
                   [&](size_t /*file*/) { return FileRead{std::make_shared<DataFile>(file)}; });
+  tasks.reads_once = true;
   tasks.AddWhole();
   FileCursor cursor(context_, tasks);
   DataChunk chunk;

@@ -29,13 +29,19 @@ constexpr std::array<std::string_view, 3> kSketchNames = {"minmax", "bloom", "va
 struct Arrangement {
   static constexpr int kDefaultBuckets = 200;
   static constexpr int kMostBuckets = 100'000;
+  static constexpr size_t kMostCurveKeys = 16;
   static constexpr double kDefaultFalsePositiveRate = 0.001;
+  static constexpr double kLowestRate = 1e-6;
+  static constexpr double kHighestRate = 0.5;
 
   Order order = Order::kSorted;
   int buckets = 0;
   // A set for each key.
   std::vector<uint8_t> sketches;
   double false_positive_rate = kDefaultFalsePositiveRate;
+
+  // For one that was read from a file. Fails with kCorrupt.
+  void RequireValid(size_t key_count) const;
 
   bool is_skipping() const { return order == Order::kSketches; }
   std::string_view kind() const { return is_skipping() ? "skipping" : "covering"; }

@@ -11,6 +11,11 @@ namespace {
 using File = RunCoverage::File;
 
 bool IsUsable(const Run& run, const Definition& definition, const Schema& schema, Need need) {
+  if (run.layout().order() != definition.arrangement.order ||
+      !std::ranges::equal(run.layout().table_keys(), definition.keys, {}, &Field::term, &ColumnRef::term)) {
+    Fail(ErrorKind::kIndexDamaged, Quote(run.index().PathOf(Run::FileName(run.ref().stem))),
+         " is damaged: it has other keys than its index.");
+  }
   if (!definition.HasKeysIn(schema)) return false;
   const auto holds = [&](const ColumnRef& wanted) {
     const auto column = schema.Resolve(wanted.term);

@@ -124,6 +124,7 @@ Definition Definition::FromJson(const Json& json) {
   }
   definition.arrangement = ArrangementFromJson(json);
   if (definition.keys.empty()) Fail(ErrorKind::kCorrupt, "the index has no key");
+  definition.arrangement.RequireValid(definition.keys.size());
   return definition;
 }
 

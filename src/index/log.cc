@@ -1,5 +1,7 @@
 #include "index/log.h"
 
+#include <charconv>
+
 #include "storage/path.h"
 
 namespace lakedex {
@@ -10,11 +12,13 @@ constexpr std::string_view kPrefix = R"({"crc32":")";
 constexpr int kCrcDigits = 8;
 
 std::string_view Checked(std::string_view text) {
-  const size_t covered = kPrefix.size() + kCrcDigits;
-  if (text.size() < covered ||
-      text.substr(0, covered) != Concat(kPrefix, Hex(Crc32(text.substr(covered)), kCrcDigits))) {
-    Fail(ErrorKind::kCorrupt, "it does not match its checksum");
-  }
+  ByteReader in(text);
+  const bool has_prefix = in.Take(kPrefix.size()) == kPrefix;
+  const std::string_view digits = in.Take(kCrcDigits);
+  uint32_t crc = 0;
+  std::from_chars(digits.begin(), digits.end(), crc, 16);
+  if (!has_prefix || digits != Hex(crc, kCrcDigits)) Fail(ErrorKind::kCorrupt, "it does not match its checksum");
+  RequireChecksum(in.rest(), crc);
   return text;
 }
 

@@ -31,7 +31,7 @@ Section Section::FromJson(const Json& json) {
 }
 
 void RequireChecksum(std::string_view bytes, uint32_t crc) {
-  if (Crc32(bytes) != crc) Fail(ErrorKind::kCorrupt, "it does not match its checksum");
+  if (!HasChecksum(bytes, crc)) Fail(ErrorKind::kCorrupt, "it does not match its checksum");
 }
 
 std::string ReadSection(Store& store, const std::string& path, const Section& section) {

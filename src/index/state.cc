@@ -83,6 +83,7 @@ IndexState IndexState::FromJson(int64_t number, const Json& json) {
                    .revoked = json["revoked"].Strings(),
                    .retained_from = json["retained_from"].Integer(),
                    .last_with_other_runs = std::min(number - 1, json["last_with_other_runs"].Integer())};
+  if (state.retained_from < 0 || state.retained_from > number) Fail(ErrorKind::kCorrupt, "it retains no entry");
   for (const Json& run : json["runs"].Items()) {
     state.runs.push_back({ParseStem(run["stem"]), Section::FromJson(run["header"]),
                           static_cast<uint64_t>(run["rows"].Integer()), static_cast<uint64_t>(run["leaves"].Integer()),

@@ -108,7 +108,7 @@ std::string WhatIfForSpark(const Workspace& work, JvmEngine& engine, const Json&
   const Definition definition = Define(work, options, *snapshot);
   const advisor::Workload workload = ReadWorkload(work.io, engine, in);
   for (const auto& skipped : workload.skipped) Fail(ErrorKind::kUsage, skipped.problem);
-  const advisor::Forecast forecast = advisor::WhatIf(work.io, work.home, workload, definition);
+  const advisor::Forecast forecast = advisor::WhatIf(work.io, work.home, workload, definition, advisor::Target::kSpark);
   std::vector<JsonObject> scans;
   scans.reserve(forecast.scans.size());
   for (const advisor::Forecast::Scan& scan : forecast.scans) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/bytes.h"
+#include "common/limits.h"
 #include "storage/path.h"
 
 namespace lakedex::jni {
@@ -29,7 +30,14 @@ std::optional<FileInfo> JvmStore::Stat(const std::string& path) {
 }
 
 std::string JvmStore::Read(const std::string& path) {
-  return IsRemote(path) ? Ask("read", path) : LocalStore::Read(path);
+  if (!IsRemote(path)) return LocalStore::Read(path);
+  std::string limit;
+  PutVarint(limit, kMostMetadataBytes);
+  // The file's size, and unless that is past the limit its bytes.
+  std::string answer = Ask("read", path, limit);
+  ByteReader in(answer);
+  RequireMetadataSize(path, in.Varint());
+  return std::move(answer.erase(0, answer.size() - in.rest().size()));
 }
 
 std::string JvmStore::ReadRange(const std::string& path, uint64_t offset, uint64_t size) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "index/sorted/curve.h"
 #include "table/parse_term.h"
 
 namespace lakedex {
@@ -34,8 +33,6 @@ size_t Choice(std::string_view what, const std::string& given, std::span<const s
 }
 
 Arrangement SkippingOf(const CreateOptions& options) {
-  constexpr double kLowestRate = 1e-6;
-  constexpr double kHighestRate = 0.5;
   if (options.sketches.empty() || !options.keys.empty() || !options.include.empty()) {
     Fail(ErrorKind::kUsage,
          "A skipping index has sketches, and no keys or included columns. Give each column one of minmax, bloom and "
@@ -45,7 +42,7 @@ Arrangement SkippingOf(const CreateOptions& options) {
     Fail(ErrorKind::kUsage, "A skipping index has no layout and no buckets. Leave them out.");
   }
   const double rate = options.false_positive_rate.value_or(Arrangement::kDefaultFalsePositiveRate);
-  if (std::isnan(rate) || rate < kLowestRate || rate > kHighestRate) {
+  if (std::isnan(rate) || rate < Arrangement::kLowestRate || rate > Arrangement::kHighestRate) {
     Fail(ErrorKind::kUsage, "The false-positive rate must be from 0.000001 to 0.5. For 1%, give 0.01.");
   }
   return {.order = Order::kSketches, .false_positive_rate = rate};
@@ -63,8 +60,9 @@ Arrangement ArrangementOf(const CreateOptions& options) {
   if (options.keys.empty()) {
     Fail(ErrorKind::kUsage, "An index needs at least one key. Name the column that your queries filter.");
   }
-  if (arrangement.order == Order::kCurve && options.keys.size() > kMostCurveKeys) {
-    Fail(ErrorKind::kUsage, "The zorder layout takes at most ", kMostCurveKeys, " keys, and prunes best with 2 to 4.");
+  if (arrangement.order == Order::kCurve && options.keys.size() > Arrangement::kMostCurveKeys) {
+    Fail(ErrorKind::kUsage, "The zorder layout takes at most ", Arrangement::kMostCurveKeys,
+         " keys, and prunes best with 2 to 4.");
   }
   if (arrangement.order != Order::kHash) {
     if (!options.buckets) return arrangement;

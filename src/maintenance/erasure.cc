@@ -40,7 +40,7 @@ Erasure Erasure::Load(const Io& io, const Home& home, const std::string& table_i
   if (names.empty()) return erasure;
   const std::string path = Concat(folder, "/", std::ranges::max(names));
   try {
-    const std::string bytes = io.store.Read(path);
+    const std::string bytes = io.store.ReadLarge(path);
     ByteReader in(bytes);
     const auto crc = in.Fixed<uint32_t>();
     RequireChecksum(in.rest(), crc);

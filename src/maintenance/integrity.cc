@@ -48,7 +48,7 @@ Damage CheckFiles(const Io& io, const Index& index, const IndexState& state) {
     ParallelFor(ReadersFor(index.folder(), io.host.threads()), run->header().leaves.size(), [&](size_t leaf) {
       const std::string path = run->LeafPath(leaf);
       check(ref.stem, [&] {
-        ReadingOwn(path, [&] { RequireChecksum(io.store.Read(path), run->header().leaves[leaf].file.crc); });
+        ReadingOwn(path, [&] { RequireChecksum(io.store.ReadLarge(path), run->header().leaves[leaf].file.crc); });
       });
     });
   }

@@ -48,7 +48,7 @@ double WidthInBlocks(const Field& column) {
 uint64_t MostJoinKeys(uint64_t table_rows) {
   constexpr uint64_t kRowsPerKey = 256;
   constexpr uint64_t kAlways = 256;
-  return std::clamp(table_rows / kRowsPerKey, kAlways, kMostJoinKeys);
+  return std::clamp(table_rows / kRowsPerKey, kAlways, kMostLookupKeys);
 }
 
 double OfListing(size_t groups) {

@@ -41,6 +41,5 @@ double OfBlocks(const Blocks& blocks, size_t stripes, double width, bool follows
 
 // With more keys from a join, nearly every block of an index would be read, and the search would only add to that.
 uint64_t MostJoinKeys(uint64_t table_rows);
-constexpr uint64_t kMostJoinKeys = 1'000'000;
 
 }  // namespace lakedex::cost

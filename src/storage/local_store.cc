@@ -133,7 +133,9 @@ std::optional<FileInfo> LocalStore::Stat(const std::string& path) {
 
 std::string LocalStore::Read(const std::string& path) {
   const File file(SystemPath(path), O_RDONLY | O_NONBLOCK);
-  return ReadAt(file, path, 0, SizeOf(file, path));
+  const uint64_t size = SizeOf(file, path);
+  RequireMetadataSize(path, size);
+  return ReadAt(file, path, 0, size);
 }
 
 std::string LocalStore::ReadRange(const std::string& path, uint64_t offset, uint64_t size) {

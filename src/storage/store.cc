@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/error.h"
+#include "common/limits.h"
 #include "common/text.h"
 #include "storage/path.h"
 
@@ -9,6 +11,22 @@ namespace lakedex {
 
 size_t ReadersFor(std::string_view path, size_t for_local) {
   return IsRemote(path) ? std::max(for_local, kRequestsAtOnce) : for_local;
+}
+
+void RequireMetadataSize(const std::string& path, uint64_t size) {
+  if (size <= kMostMetadataBytes) return;
+  Fail(ErrorKind::kUnsupported, Quote(path), " has ", HumanBytes(size), ", and the limit for a file of metadata is ",
+       HumanBytes(kMostMetadataBytes), ". Expire old snapshots, or write a checkpoint.");
+}
+
+std::string Store::ReadLarge(const std::string& path) {
+  try {
+    return Read(path);
+  } catch (const Error& error) {
+    const auto info = error.kind() == ErrorKind::kUnsupported ? Stat(path) : std::nullopt;
+    if (!info) throw;
+    return ReadRange(path, 0, info->size);
+  }
 }
 
 RangeReader Store::OpenRanges(const std::string& path) {

@@ -47,6 +47,9 @@ size_t ReadersFor(std::string_view path, size_t for_local = 1);
 // Fills `out` with a file's bytes from `offset` on. It fails as Store::ReadRange does.
 using RangeReader = std::function<void(uint64_t offset, std::span<char> out)>;
 
+// For a store's Read, as soon as it knows the size.
+void RequireMetadataSize(const std::string& path, uint64_t size);
+
 enum class PutResult : uint8_t { kCreated, kExists, kUnknown };
 
 // All of the core's I/O. Thread-safe. Failures are an Error that names the path: kNotFound or kStorage.
@@ -55,9 +58,12 @@ class Store {
   virtual ~Store() = default;
 
   virtual std::optional<FileInfo> Stat(const std::string& path) = 0;
+  // For metadata: a file of more than kMostMetadataBytes is kUnsupported.
   virtual std::string Read(const std::string& path) = 0;
   // Exactly `size` bytes; a shorter file is kCorrupt.
   virtual std::string ReadRange(const std::string& path, uint64_t offset, uint64_t size) = 0;
+  // A whole file of any size.
+  std::string ReadLarge(const std::string& path);
   // For many small reads of one file. The store must outlive the reader.
   virtual RangeReader OpenRanges(const std::string& path);
   // The names directly under a folder, in any order. A missing folder is empty.

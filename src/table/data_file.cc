@@ -70,9 +70,13 @@ DataFile DataFile::FromIdentity(std::string_view identity) {
     transform.source_id = static_cast<int>(in.Zigzag());
     transform.kind = in.Fixed<Transform::Kind>();
     transform.parameter = static_cast<int>(in.Zigzag());
+    if (transform.kind == Transform::Kind::kBucket && transform.parameter < 1) {
+      Fail(ErrorKind::kCorrupt, "a partition has no buckets");
+    }
     value = Scalar::Decode(in);
   }
   if (!in.done()) file.format = in.Fixed<FileFormat>();
+  if (file.format > FileFormat::kJson) Fail(ErrorKind::kCorrupt, "a data file's format is unknown");
   return file;
 }
 

@@ -8,7 +8,7 @@ namespace lakedex {
 Bitmap DecodeDeletionVector(std::string_view blob) {
   ByteReader in(blob);
   const std::string_view body = in.Take(in.BigEndian32());
-  if (in.BigEndian32() != Crc32(body)) Fail(ErrorKind::kCorrupt, "a deletion vector does not match its checksum");
+  if (!HasChecksum(body, in.BigEndian32())) Fail(ErrorKind::kCorrupt, "a deletion vector does not match its checksum");
   return DecodeVectorBody(body);
 }
 

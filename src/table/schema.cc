@@ -119,6 +119,9 @@ Field Field::Decode(ByteReader& in, int depth) {
   }
   derivation->term.entry = Scalar::Decode(in);
   derivation->term.lower = in.Varint() != 0;
+  if (derivation->term.is_column() || derivation->source.derivation) {
+    Fail(ErrorKind::kCorrupt, "a derived column has no valid source");
+  }
   field.derivation = std::move(derivation);
   return field;
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/limits.h"
 #include "common/term.h"
 
 namespace lakedex {
@@ -35,8 +36,6 @@ enum class TypeKind : uint8_t {
   // A type of the engine that queries can read, and indexes cannot hold.
   kOther = 20,
 };
-
-constexpr int kMaxNesting = 100;
 
 struct Derivation;
 

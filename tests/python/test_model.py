@@ -1,6 +1,7 @@
 """Random histories of table changes and index operations, with random queries compared with the model.
 
-LAKEDEX_MODEL_SEEDS sets the number of histories. A failure prints the steps that led to it.
+LAKEDEX_MODEL_SEEDS sets half the number of histories, and LAKEDEX_MODEL_STEPS their length. A failure prints the steps
+that led to it.
 """
 
 import os
@@ -15,7 +16,7 @@ from support.other_tables import Delta, Files
 pytestmark = pytest.mark.slow
 
 SEEDS = int(os.environ.get("LAKEDEX_MODEL_SEEDS", "8"))
-STEPS = 40
+STEPS = int(os.environ.get("LAKEDEX_MODEL_STEPS", "40"))
 COLUMNS = {"id": "int", "name": "string", "score": "float", "zone": "int"}
 DOMAINS = {
     "id": [*range(-5, 40), None],
@@ -260,6 +261,7 @@ def test_random_history(lake, new_table, tmp_path, kind, seed):
     history.create("sorted")
     lake.set(force=True)
     lake.check_query(table, "SELECT count(*) FROM @t", uses=history.active)
+    history.create()
     for step in rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
         print(step.__name__)
         getattr(history, step.__name__)()

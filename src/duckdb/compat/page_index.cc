@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "duckdb/compat/parquet.h"
+
 namespace lakedex::duck {
 namespace {
 
@@ -46,8 +48,7 @@ db::unique_ptr<OffsetIndex> ParseOffsets(std::span<uint8_t> bytes, const ColumnC
     return nullptr;
   }
   const duckdb_parquet::ColumnMetaData& column = chunk.meta_data;
-  const bool has_dictionary = column.__isset.dictionary_page_offset && column.dictionary_page_offset > 0;
-  const int64_t start = has_dictionary ? column.dictionary_page_offset : column.data_page_offset;
+  const int64_t start = StartOf(column);
   const auto& pages = index->page_locations;
   if (pages.empty() || pages.front().first_row_index != 0 || pages.front().offset < start) return nullptr;
   const int64_t end = start + column.total_compressed_size;

@@ -9,6 +9,11 @@ namespace lakedex::duck {
 
 bool HasStringBounds(const db::BaseStatistics& statistics);
 
+inline int64_t StartOf(const duckdb_parquet::ColumnMetaData& chunk) {
+  const bool has_dictionary = chunk.__isset.dictionary_page_offset && chunk.dictionary_page_offset > 0;
+  return has_dictionary ? chunk.dictionary_page_offset : chunk.data_page_offset;
+}
+
 // DuckDB's reader of one Parquet file, with options that do not depend on the connection. Threads share it.
 class ParquetFile {
  public:
@@ -21,6 +26,9 @@ class ParquetFile {
   const db::ParquetColumnSchema& SchemaOf(idx_t column) const { return reader_->root_schema->children[column]; }
   // For each row group. Null where it has none.
   std::vector<db::unique_ptr<db::BaseStatistics>> StatisticsOf(ClientContext& context, idx_t column) const;
+
+  // Takes what was read of it out of DuckDB's cache of files, which may otherwise grow to the memory limit.
+  void Uncache(ClientContext& context) const;
 
  private:
   friend class RowGroupScan;
@@ -41,6 +49,8 @@ class RowGroupScan {
     const Bitmap* positions;
     // Of the wanted columns in the row group.
     uint64_t bytes;
+    // That have nothing else to do, the caller's among them.
+    size_t threads;
   };
 
   RowGroupScan(ClientContext& context, const ParquetFile& file);

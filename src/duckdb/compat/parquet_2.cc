@@ -54,6 +54,9 @@ std::vector<db::unique_ptr<db::BaseStatistics>> ParquetFile::StatisticsOf(Client
   return statistics;
 }
 
+// By default DuckDB 2 caches no local file.
+void ParquetFile::Uncache(ClientContext& /*context*/) const {}
+
 struct RowGroupScan::State {
   db::ParquetReadLocalState& local() const { return reinterpret_cast<ThreadFileState&>(*owner).state; }
 

@@ -17,7 +17,7 @@ EntryReader::EntryReader(ClientContext& context, const Io& io, const EntrySource
     Fail(ErrorKind::kUnsupported, "A run of more than ", kMostFiles, " data files is not supported.");
   }
   outputs_.push_back({Output::Kind::kPosition, LogicalType::BIGINT});
-  files_.checks_ids = true;
+  files_.checks_ids = files_.reads_once = true;
   for (const auto& [file, omission] : source.files) {
     omitted_.push_back(omission ? std::make_shared<Bitmap>(omission->All()) : nullptr);
     if (source.runs.empty()) files_.Add(file);

@@ -94,7 +94,7 @@ class AvroSource : public RowSource {
 
 std::unique_ptr<RowSource> OpenAvro(Store& store, const DataFile& file) {
   if (file.access && file.access->content) return std::make_unique<AvroSource>(file.access->content(store));
-  return std::make_unique<AvroSource>(ReadingListed([&] { return store.Read(file.path); }));
+  return std::make_unique<AvroSource>(ReadingListed([&] { return store.ReadLarge(file.path); }));
 }
 
 }  // namespace lakedex::duck

@@ -45,11 +45,10 @@ std::vector<ColumnChunks> ReadColumnChunks(ClientContext& context, Store& store,
       for (const duckdb_parquet::RowGroup& group : groups) chunks.push_back({static_cast<uint64_t>(group.num_rows)});
       if (!source.input) continue;
       const idx_t column = source.mapping.value().source().value();
+      for (size_t i = 0; i < groups.size(); ++i) AddBytes(parquet.SchemaOf(column), groups[i], chunks[i]);
+      if (!source.mapping->is_identity()) continue;
       const auto statistics = parquet.StatisticsOf(context, column);
-      for (size_t i = 0; i < groups.size(); ++i) {
-        AddBytes(parquet.SchemaOf(column), groups[i], chunks[i]);
-        if (source.mapping->is_identity()) chunks[i].values = RangeOf(statistics[i].get());
-      }
+      for (size_t i = 0; i < groups.size(); ++i) chunks[i].values = RangeOf(statistics[i].get());
     }
     return found;
   });

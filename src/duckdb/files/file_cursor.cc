@@ -69,6 +69,7 @@ bool FileCursor::Next(DataChunk& chunk) {
     if (chunk.size() > 0) return true;
     chunk.Reset();
   }
+  if (tasks_.reads_once && file_ && file_->is_parquet()) file_->parquet().Uncache(context_);
   return false;
 }
 
@@ -89,10 +90,9 @@ bool FileCursor::ReadRaw() {
 bool FileCursor::StartNextGroup() {
   const idx_t group = groups_.back();
   groups_.pop_back();
-  const Bitmap* only = file_->read().only.get();
-  const RowGroupScan::FewRows few{only, only == nullptr ? 0 : file_->StoredBytes(group)};
-  if (!scan_->Start(group, raw_, few)) return false;
-  bytes_read_ += file_->StoredBytes(group) - scan_->skipped_bytes();
+  const uint64_t bytes = file_->StoredBytes(group);
+  if (!scan_->Start(group, raw_, {file_->read().only.get(), bytes, tasks_.threads_per_file})) return false;
+  bytes_read_ += bytes - scan_->skipped_bytes();
   return true;
 }
 

@@ -28,6 +28,10 @@ class FileTasks {
   bool met_missing_ids() const { return met_missing_ids_; }
 
   bool checks_ids = false;
+  // As for a build, whose files are not worth caching.
+  bool reads_once = false;
+  // How many threads the fetch of one file may use.
+  size_t threads_per_file = 1;
   // Takes the place of the path in the file name output.
   std::function<std::string(const DataFile&)> display_path;
 

@@ -117,7 +117,7 @@ Imagined Imagine(ClientContext& context, const std::string& query, const Argumen
   advisor::Workload workload;
   WithPlan(context, query, false, [&](const auto& plan) { AddScanShapes(context, *plan, workload); });
   workload.queries.push_back({1, query});
-  return {options.name, advisor::WhatIf(work.io, work.home, workload, definition)};
+  return {options.name, advisor::WhatIf(work.io, work.home, workload, definition, advisor::Target::kDuckDb)};
 }
 
 db::unique_ptr<db::FunctionData> BindWhatIf(ClientContext& context, db::TableFunctionBindInput& input,

@@ -22,8 +22,7 @@ void PassJoinKeys(ClientContext& context, db::LogicalOperator& op) {
     const auto column = IsEquality(condition) ? TermAbove(*op.children[0], *get, *condition.left) : std::nullopt;
     if (!column || !keys.contains(column->term()) || condition.right->IsVolatile()) continue;
     const idx_t rows = build->EstimateCardinality(context);
-    const size_t most =
-        options.force ? cost::kMostJoinKeys : cost::MostJoinKeys(ListedRows(engine.io(), *scan.snapshot));
+    const size_t most = options.force ? kMostLookupKeys : cost::MostJoinKeys(ListedRows(engine.io(), *scan.snapshot));
     auto collected = std::make_shared<JoinKeys>(keys.at(column->term()) ? most : std::min(most, kMostCombinations),
                                                 rows, condition.type != db::ExpressionType::COMPARE_EQUAL);
     auto collector = db::make_uniq<db::LogicalFilter>(JoinKeys::Collector(collected, condition.right->Copy()));

@@ -17,6 +17,18 @@ ValueSet PointsOf(std::span<const Value> values) {
   return ValueSet::OneOf(std::move(scalars));
 }
 
+// It may hold more than `values`.
+ValueSet SetAround(std::span<const Value> values) {
+  if (values.size() <= kMostLookupKeys) return PointsOf(values);
+  Range around = Range::Point(ScalarOf(values.front()));
+  for (const Value& value : values) {
+    const Scalar scalar = ScalarOf(value);
+    if (scalar < around.low) around.low = scalar;
+    if (scalar > around.high) around.high = scalar;
+  }
+  return ValueSet({around});
+}
+
 std::optional<ValueSet> Compared(ExpressionType type, const Scalar& value) {
   if (type == ExpressionType::COMPARE_NOT_DISTINCT_FROM) return ValueSet::Equal(value);
   if (type == ExpressionType::COMPARE_DISTINCT_FROM) return ValueSet::Equal(value).Complement();
@@ -90,7 +102,7 @@ bool RestrictByTest(Predicate& predicate, const Field& column, const FilterTest&
 }  // namespace
 
 ValueSet InList::ToSet() const {
-  return PointsOf(values);
+  return SetAround(values);
 }
 
 std::optional<Value> PredicateReader::ConstantOf(const Expression& expression) const {
@@ -143,7 +155,7 @@ Predicate PredicateReader::ReadTuples(const Expression& operand, const db::vecto
         return {};
       values.push_back(db::StructValue::GetChildren(one)[i]);
     }
-    if (column) Restrict(predicate, column->term(), PointsOf(values));
+    if (column) Restrict(predicate, column->term(), SetAround(values));
   }
   return predicate;
 }

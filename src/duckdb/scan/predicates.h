@@ -13,6 +13,7 @@ struct InList {
   // Of the operand's type, without NULLs.
   db::vector<Value> values;
 
+  // For a very long list it holds other values too.
   ValueSet ToSet() const;
 };
 

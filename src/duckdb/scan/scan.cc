@@ -33,6 +33,7 @@ struct SharedScan : db::GlobalTableFunctionState {
     for (Output& output : outputs) output.is_only_filtered = !input.projection_ids.empty();
     for (const idx_t projected : input.projection_ids) outputs[projected].is_only_filtered = false;
     for (const FileScan& scan : plan.files) files.Add(*scan.file);
+    files.threads_per_file = engine.threads() / std::max<size_t>(1, plan.files.size());
     files.display_path = [&bind](const DataFile& file) { return bind.DisplayedPath(file); };
     for (const SketchUse& use : plan.sketches) statement->bytes_read += use.bytes;
     if (RecordsUsage(context) && !statement->explaining) {

@@ -56,6 +56,7 @@ std::optional<FileInfo> OtherStore::Stat(const std::string& path) {
 std::string OtherStore::Read(const std::string& path) {
   return AsStore(path, [&] {
     const auto file = Open(path);
+    RequireMetadataSize(path, file->GetFileSize());
     std::string bytes(file->GetFileSize(), '\0');
     if (!bytes.empty()) file->Read(bytes.data(), bytes.size(), 0);
     return bytes;

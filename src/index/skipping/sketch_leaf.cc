@@ -1,6 +1,7 @@
 #include "index/skipping/sketch_leaf.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/parallel.h"
 #include "index/skipping/bloom.h"
@@ -105,6 +106,10 @@ std::shared_ptr<const SketchLeaf::Summary> SketchLeaf::SummaryOf(size_t key) con
         summary.blocks.push_back(static_cast<uint32_t>(in.Varint()));
         summary.memory_bytes += sizeof(ValueSet) + (values.ranges().size() * sizeof(Range));
       }
+      Int128 spare_bytes = 0;
+      for (const Section& page : directory_->keys[key].pages) spare_bytes += page.size;
+      for (const uint64_t blocks : summary.blocks) spare_bytes -= blocks * kBlockBytes;
+      if (spare_bytes < 0) Fail(ErrorKind::kCorrupt, "its filters do not fit its pages");
       return summary;
     });
   });
@@ -164,10 +169,13 @@ std::vector<bool> SketchLeaf::MayHold(size_t key, const ValueSet& wanted, const 
 }
 
 std::vector<FileSketches> SketchLeaf::ReadAll() const {
-  const std::string leaf = ReadingOwn(path_, [&] { return io_.store.Read(path_); });
+  const std::string leaf = ReadingOwn(path_, [&] { return io_.store.ReadLarge(path_); });
   std::vector<FileSketches> files(files_);
   for (size_t key = 0; key < run_.layout().key_count(); ++key) {
     const auto summary = SummaryOf(key);
+    if (std::accumulate(summary->blocks.begin(), summary->blocks.end(), uint64_t{0}) > leaf.size() / kBlockBytes) {
+      Fail(ErrorKind::kIndexDamaged, Quote(path_), " is damaged: it ends too early.");
+    }
     for (size_t file = 0; file < files_; ++file) {
       files[file].push_back({summary->values[file], std::string(summary->blocks[file] * kBlockBytes, '\0')});
     }

@@ -14,6 +14,7 @@ uint64_t Block::StoredBytes(std::span<const size_t> stripes) const {
 }
 
 void Block::Load(Store& store, std::span<const size_t> stripes, ReadAhead& ahead) {
+  constexpr uint64_t kUnprovenBytes = uint64_t{16} << 20;
   const std::string path = run->LeafPath(leaf);
   // Reading over a gap of this size costs less than a second read.
   const uint64_t largest_gap = IsRemote(path) ? 32 << 10 : 6 << 10;
@@ -26,6 +27,8 @@ void Block::Load(Store& store, std::span<const size_t> stripes, ReadAhead& ahead
       while (end < stripes.size() && pages[stripes[end]].offset - pages[stripes[end - 1]].end() <= largest_gap) ++end;
       const uint64_t start = pages[stripes[first]].body_offset();
       const uint64_t size = pages[stripes[end - 1]].end() - start;
+      // The file must prove a large size before memory is taken for it.
+      if (char last = 0; size > kUnprovenBytes) ahead.Read(store, path, start + size - 1, {&last, 1});
       if (bytes.size() < used + size) bytes.resize(used + size);
       ahead.Read(store, path, start, std::span(bytes).subspan(used, size));
       for (const size_t stripe : stripes.subspan(first, end - first)) {

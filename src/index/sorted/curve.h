@@ -5,8 +5,6 @@
 
 namespace lakedex {
 
-constexpr size_t kMostCurveKeys = 16;
-
 // How many bits of each key's rank go into a place on the curve.
 int CurveBits(size_t key_count);
 

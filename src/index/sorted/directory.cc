@@ -64,9 +64,18 @@ LeafDirectory LeafDirectory::Decode(std::string_view bytes, const Layout& layout
     page.crc = in.Fixed<uint32_t>();
     offset = page.end();
   }
-  for (size_t block = 0; block < directory.block_count(); ++block) {
-    if (directory.RowsOf(block) > kBlockRows) Fail(ErrorKind::kCorrupt, "a block has too many rows");
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t rows = directory.RowsOf(i / directory.stripe_count);
+    const PageInfo& page = directory.pages[i];
+    // Each further item of a list takes at least a bit of the levels.
+    const bool is_repeated = layout.stripes()[i % directory.stripe_count].max_repetition > 0;
+    const uint64_t most_slots = rows + (is_repeated ? uint64_t{page.plain_size} * 8 : 0);
+    if (rows == 0 || rows > kBlockRows || page.slots < rows || page.slots > most_slots) {
+      Fail(ErrorKind::kCorrupt, "a block's pages do not fit its rows");
+    }
+    if (page.plain_size < page.stored_size) Fail(ErrorKind::kCorrupt, "a page is smaller than its stored form");
   }
+  if (count == 0) Fail(ErrorKind::kCorrupt, "a leaf has no block");
   return directory;
 }
 

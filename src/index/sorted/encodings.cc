@@ -156,7 +156,9 @@ void DecodeLevels(ByteReader& in, uint8_t max_level, std::span<uint8_t> out) {
     const uint64_t header = runs.Varint();
     if ((header & 1) == 0) {
       const size_t count = std::min<uint64_t>(header >> 1, out.size() - done);
-      std::fill_n(&out[done], count, runs.Fixed<uint8_t>());
+      const auto level = runs.Fixed<uint8_t>();
+      if (level > max_level) Fail(ErrorKind::kCorrupt, "a level is too high");
+      std::fill_n(&out[done], count, level);
       done += count;
       continue;
     }

@@ -89,7 +89,14 @@ size_t StripeCount(const Field& field) {
 }
 
 bool IsStorable(const Field& field) {
-  return field.is_nested() ? std::ranges::all_of(field.children, IsStorable) : field.is_scalar();
+  const size_t parts = field.children.size();
+  if (field.kind == TypeKind::kDecimal &&
+      (field.precision < 1 || field.precision > kMaxPrecision || field.scale < 0 || field.scale > field.precision)) {
+    return false;
+  }
+  if (!field.is_nested()) return field.is_scalar() && parts == 0;
+  const bool is_whole = field.kind == TypeKind::kStruct ? parts > 0 : parts == (field.kind == TypeKind::kList ? 1 : 2);
+  return is_whole && std::ranges::all_of(field.children, IsStorable);
 }
 
 }  // namespace lakedex

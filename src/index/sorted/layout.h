@@ -76,7 +76,7 @@ Physical PhysicalOf(const Field& scalar);
 size_t StripeCount(const Field& field);
 // As in Stripe.
 int64_t ModernFrom(const Field& scalar);
-// Whether a leaf can hold the column.
+// Whether a leaf can hold the column, which may come from a damaged file.
 bool IsStorable(const Field& field);
 
 }  // namespace lakedex

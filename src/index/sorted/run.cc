@@ -17,14 +17,12 @@ void EncodeParameters(const Arrangement& arrangement, std::string& out) {
 Arrangement DecodeArrangement(uint64_t order, size_t key_count, ByteReader& in) {
   if (order > static_cast<uint64_t>(Order::kSketches)) Fail(ErrorKind::kCorrupt, "its layout is unknown");
   Arrangement arrangement{static_cast<Order>(order)};
-  if (arrangement.order == Order::kHash) {
-    const uint64_t buckets = in.Varint();
-    if (buckets == 0 || buckets > Arrangement::kMostBuckets) Fail(ErrorKind::kCorrupt, "it has ", buckets, " buckets");
-    arrangement.buckets = static_cast<int>(buckets);
+  if (arrangement.order == Order::kHash) arrangement.buckets = static_cast<int>(in.Varint());
+  if (arrangement.is_skipping()) {
+    for (const char set : in.Take(key_count)) arrangement.sketches.push_back(set);
+    arrangement.false_positive_rate = in.Fixed<double>();
   }
-  if (!arrangement.is_skipping()) return arrangement;
-  for (const char set : in.Take(key_count)) arrangement.sketches.push_back(set);
-  arrangement.false_positive_rate = in.Fixed<double>();
+  arrangement.RequireValid(key_count);
   return arrangement;
 }
 
@@ -65,6 +63,10 @@ RunHeader RunHeader::Decode(std::string_view bytes) {
   std::vector<Field> columns(in.Length());
   for (Field& column : columns) column = Field::Decode(in);
   if (key_count == 0 || key_count > columns.size()) Fail(ErrorKind::kCorrupt, "its keys are not among its columns");
+  if (!std::ranges::all_of(columns, IsStorable) ||
+      !std::ranges::all_of(std::span(columns).first(key_count), &Field::is_scalar)) {
+    Fail(ErrorKind::kCorrupt, "a column's type is not valid");
+  }
   const uint64_t flags = in.Varint();
   RunHeader header{Layout(std::move(columns), key_count, DecodeArrangement(flags / 2, key_count, in)), flags % 2 != 0};
   header.constant_ids.resize(in.Length());
@@ -83,8 +85,13 @@ RunHeader RunHeader::Decode(std::string_view bytes) {
   }
   header.bounds = KeyBounds::Decode(in, header.layout.key_count());
   header.leaves.resize(header.bounds.size());
+  Int128 blocks = 0;
   for (LeafInfo& leaf : header.leaves) {
     leaf = {in.Varint(), in.Varint(), in.Varint(), Section::Decode(in), Section::Decode(in)};
+    blocks += leaf.blocks;
+  }
+  if (header.layout.arrangement().is_skipping() && blocks != header.file_count) {
+    Fail(ErrorKind::kCorrupt, "its sketches are not of its files");
   }
   if (!in.done()) header.calendar = in.String();
   return header;
@@ -144,16 +151,23 @@ std::shared_ptr<const LeafDirectory> Run::Directory(const Io& io, size_t leaf) c
 std::shared_ptr<const Run::Identities> Run::ReadIdentities(const Io& io, size_t section) const {
   return io.cache.GetOrLoad<Identities>(Concat("identities ", section, path_), [&] {
     Identities identities{Read(io, header_.file_sections.at(section))};
-    for (ByteReader in(identities.bytes); !in.done(); in.String()) {
-      identities.offsets.push_back(static_cast<uint32_t>(identities.bytes.size() - in.rest().size()));
-    }
+    const uint64_t left = header_.file_count - (section * RunHeader::kFilesPerSection);
+    identities.offsets.resize(std::min(left, RunHeader::kFilesPerSection));
+    ReadingOwn(path_, [&] {
+      ByteReader in(identities.bytes);
+      for (uint32_t& offset : identities.offsets) {
+        offset = static_cast<uint32_t>(identities.bytes.size() - in.rest().size());
+        in.String();
+      }
+    });
     return identities;
   });
 }
 
 DataFile Run::File(const Io& io, uint32_t number) const {
-  return DataFile::FromIdentity(
-      ReadIdentities(io, number / RunHeader::kFilesPerSection)->At(number % RunHeader::kFilesPerSection));
+  const auto identities = ReadIdentities(io, number / RunHeader::kFilesPerSection);
+  return ReadingOwn(path_,
+                    [&] { return DataFile::FromIdentity(identities->At(number % RunHeader::kFilesPerSection)); });
 }
 
 std::optional<uint32_t> Run::FindFile(const Io& io, const DataFile& file) const {

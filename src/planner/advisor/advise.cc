@@ -182,7 +182,7 @@ std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workloa
   return recommendations;
 }
 
-Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const Definition& definition) {
+Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const Definition& definition, Target target) {
   const auto is_of_table = [&](const ScanShape& scan) { return scan.snapshot->info().table_id == definition.table_id; };
   if (std::ranges::none_of(workload.scans, is_of_table)) {
     Fail(ErrorKind::kUsage, "The query has no scan of ", Quote(definition.source),
@@ -196,7 +196,7 @@ Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const 
   for (const auto* columns : {&definition.keys, &definition.include}) {
     for (const ColumnRef& column : *columns) terms.emplace(definition.table_id, column.term);
   }
-  Model model(io, workload, workload.cores == 0 ? Target::kDuckDb : Target::kSpark, terms);
+  Model model(io, workload, target, terms);
   std::vector<PlannedIndex> indexes = Present(model, states);
   const Selection before(model, indexes);
   const PlannedIndex index = indexes.emplace_back(Planned(model, definition, 0));

@@ -38,6 +38,6 @@ struct Forecast {
   std::vector<Scan> scans;
 };
 
-Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const Definition& definition);
+Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const Definition& definition, Target target);
 
 }  // namespace lakedex::advisor

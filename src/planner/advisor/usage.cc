@@ -159,7 +159,7 @@ void UsageLog::ForEachLine(const Io& io, int64_t days, const std::function<void(
   for (const std::string& name : io.store.List(folder_)) {
     const std::optional<int64_t> day = DayOf(name);
     if (!day || *day <= (NowMillis() / kMsPerDay) - days) continue;
-    const std::string text = io.store.Read(Concat(folder_, "/", name));
+    const std::string text = io.store.ReadLarge(Concat(folder_, "/", name));
     for (const std::string_view line : Split(text, '\n')) {
       io.host.CheckInterrupt();
       try {

@@ -83,6 +83,7 @@ std::string S3Store::Read(const std::string& path) {
   Reply reply = client_.Send(path, RangeCall(0, kFirstBytes));
   if (reply.status == kRangeNotSatisfiable) return "";
   if (reply.ok() && ObjectSize(reply) != reply.body.size()) {
+    RequireMetadataSize(path, ObjectSize(reply));
     reply = client_.Send(path, {.expected_bytes = ObjectSize(reply)});
   }
   if (!reply.ok()) client_.FailFor("read", path, reply);

@@ -42,9 +42,7 @@ void DescribeBytes(const Node& node, Field& field) {
   field.scale = node.scale;
 }
 
-// Named types can be reused, so a short schema can stand for a huge one.
-Field FieldOf(const std::string& name, const Node& declared, size_t& fields_left) {
-  if (fields_left-- == 0) Fail(ErrorKind::kUnsupported, "The Avro schema has too many fields.");
+Field FieldOf(const std::string& name, const Node& declared) {
   const Node& node = *WithoutNull(declared, name);
   Field field{.name = name};
   field.IdentifyBy(name);
@@ -53,13 +51,13 @@ Field FieldOf(const std::string& name, const Node& declared, size_t& fields_left
       if (node.members.empty()) Fail(ErrorKind::kUnsupported, "The empty record ", Quote(name), " is not supported.");
       field.kind = TypeKind::kStruct;
       for (const Member& member : node.members) {
-        Field& child = field.children.emplace_back(FieldOf(member.name, *member.node, fields_left));
+        Field& child = field.children.emplace_back(FieldOf(member.name, *member.node));
         if (member.id >= 0) child.id = member.id;
       }
       break;
     case Type::kArray:
       field.kind = TypeKind::kList;
-      field.children = {FieldOf("element", *node.members.front().node, fields_left)};
+      field.children = {FieldOf("element", *node.members.front().node)};
       // Iceberg's form for a map whose keys are not strings.
       if (node.logical_type == "map" && field.children.front().children.size() == 2) {
         field.kind = TypeKind::kMap;
@@ -68,8 +66,7 @@ Field FieldOf(const std::string& name, const Node& declared, size_t& fields_left
       break;
     case Type::kMap:
       field.kind = TypeKind::kMap;
-      field.children = {FieldOf("key", {Type::kBytes, "string"}, fields_left),
-                        FieldOf("value", *node.members.front().node, fields_left)};
+      field.children = {FieldOf("key", {Type::kBytes, "string"}), FieldOf("value", *node.members.front().node)};
       break;
     case Type::kLong:
       field.kind = IntegerKind(node);
@@ -103,6 +100,7 @@ std::string JsonOf(const Node& declared, ByteReader& in) {
   }
   if (node->type == Type::kArray || node->type == Type::kMap) {
     const bool is_map = node->type == Type::kMap;
+    if (!is_map) RequireWeight(*node);
     while (uint64_t count = NextItems(in)) {
       while (count-- > 0) {
         const std::string key = is_map ? JsonString(in.Take(in.Zigzag())) + ":" : "";
@@ -123,8 +121,7 @@ std::vector<Field> ColumnsOf(const Node& record) {
   if (record.type != Type::kRecord) {
     Fail(ErrorKind::kUnsupported, "Avro values that are not records are not supported.");
   }
-  size_t fields_left = 1'000'000;
-  return FieldOf("the root", record, fields_left).children;
+  return FieldOf("the root", record).children;
 }
 
 std::string FirstRecordAsJson(std::string_view bytes) {

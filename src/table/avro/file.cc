@@ -23,7 +23,7 @@ void SkipVarints(uint64_t count, ByteReader& in) {
 void SkipItems(const Node& node, ByteReader& in) {
   const Node& item = *node.members.front().node;
   while (uint64_t count = NextItems(in)) {
-    if (node.type == Type::kArray && item.varints > 0) {
+    if (node.type == Type::kArray && (item.varints > 0 || item.is_weightless)) {
       SkipVarints(count * item.varints, in);
       continue;
     }
@@ -32,6 +32,11 @@ void SkipItems(const Node& node, ByteReader& in) {
       Skip(item, in);
     }
   }
+}
+
+void RequireShallow(int depth) {
+  if (depth > kMaxNesting)
+    Fail(ErrorKind::kCorrupt, "its Avro schema is nested too deeply: the limit is ", kMaxNesting);
 }
 
 std::string_view LastName(std::string_view name) {
@@ -59,6 +64,7 @@ void Skip(const Node& node, ByteReader& in) {
       in.Take(in.Zigzag());
       break;
     case Type::kRecord:
+      if (node.is_weightless) break;
       for (const Member& member : node.members) Skip(*member.node, in);
       break;
     case Type::kArray:
@@ -75,6 +81,10 @@ void Skip(const Node& node, ByteReader& in) {
 
 void Expect(const Node& node, Type type) {
   if (node.type != type) Fail(ErrorKind::kCorrupt, "a field has an unexpected Avro type");
+}
+
+void RequireWeight(const Node& array) {
+  if (array.members.front().node->is_weightless) Fail(ErrorKind::kCorrupt, "an Avro array can hold nothing but nulls");
 }
 
 int64_t ReadLong(const Node& node, ByteReader& in) {
@@ -126,7 +136,7 @@ std::string_view File::Metadata(std::string_view key) const {
 
 const Node* File::Named(std::string_view name) {
   static const std::map<std::string_view, Node> kPrimitives = {
-      {"null", {Type::kNull}},
+      {"null", {.type = Type::kNull, .is_weightless = true}},
       {"boolean", {.type = Type::kBoolean, .fixed_size = 1}},
       {"int", {.type = Type::kLong, .kind = "int", .varints = 1}},
       {"long", {.type = Type::kLong, .kind = "long", .varints = 1}},
@@ -142,8 +152,29 @@ const Node* File::Named(std::string_view name) {
   return found->second;
 }
 
+// Named types can be reused, so a short schema can stand for a deep or a huge one.
+const Node* File::Keep(Node node) {
+  node.parts = 1;
+  node.is_weightless =
+      node.type == Type::kNull || node.type == Type::kRecord || (node.type == Type::kFixed && node.fixed_size == 0);
+  for (const Member& member : node.members) {
+    if (node.type == Type::kUnion && member.node->type == Type::kUnion) {
+      Fail(ErrorKind::kCorrupt, "an Avro union holds a union");
+    }
+    node.depth = std::max(node.depth, member.node->depth + 1);
+    node.parts += member.node->parts;
+    node.is_weightless = node.is_weightless && member.node->is_weightless;
+  }
+  RequireShallow(node.depth);
+  kept_members_ += node.members.size() + node.symbols.size();
+  if (std::max(node.parts, kept_members_) > kMostAvroFields) {
+    Fail(ErrorKind::kCorrupt, "its Avro schema has more than the limit of ", kMostAvroFields, " parts");
+  }
+  return &nodes_.emplace_back(std::move(node));
+}
+
 const Node* File::Compile(const Json& schema, int depth) {
-  if (depth > kMaxNesting) Fail(ErrorKind::kCorrupt, "its Avro schema is nested too deeply");
+  RequireShallow(depth);
   if (schema.is_text()) return Named(schema.Text());
   Node node;
   const auto add = [&](const Json& type) -> Member& {
@@ -152,7 +183,7 @@ const Node* File::Compile(const Json& schema, int depth) {
   if (schema.is_list()) {
     node.type = Type::kUnion;
     for (const Json& branch : schema.Items()) add(branch);
-    return &nodes_.emplace_back(std::move(node));
+    return Keep(std::move(node));
   }
   const Json type = schema["type"];
   const std::string kind = type.is_text() ? type.String() : "";
@@ -180,7 +211,7 @@ const Node* File::Compile(const Json& schema, int depth) {
   if (schema["precision"].is_integer()) node.precision = schema["precision"].Int();
   if (schema["scale"].is_integer()) node.scale = schema["scale"].Int();
   node.is_local_time = node.logical_type.starts_with("local-");
-  const Node* compiled = &nodes_.emplace_back(std::move(node));
+  const Node* compiled = Keep(std::move(node));
   if (schema["name"].is_text()) named_[std::string(LastName(schema["name"].Text()))] = compiled;
   return compiled;
 }
@@ -195,7 +226,7 @@ std::string_view File::Decompress(std::string_view block, std::string& buffer) c
   } else if (codec == "snappy") {
     ByteReader in(block);
     Unsnappy(in.Take(block.size() - sizeof(uint32_t)), buffer);
-    if (__builtin_bswap32(in.Fixed<uint32_t>()) != Crc32(buffer)) Fail(ErrorKind::kCorrupt, "a checksum is wrong");
+    if (!HasChecksum(buffer, in.BigEndian32())) Fail(ErrorKind::kCorrupt, "a checksum is wrong");
   } else {
     Fail(ErrorKind::kUnsupported, "The Avro codec ", Quote(codec), " is not supported.");
   }
@@ -216,7 +247,8 @@ ByteReader* RecordCursor::Next() {
       Fail(ErrorKind::kCorrupt, "an Avro block does not end with the file's marker");
     }
   }
-  if (left_-- == 0 || records_.done()) Fail(ErrorKind::kCorrupt, "an Avro block does not hold the records it counts");
+  const bool lacks_record = records_.done() || file_.root_->is_weightless;
+  if (left_-- == 0 || lacks_record) Fail(ErrorKind::kCorrupt, "an Avro block does not hold the records it counts");
   return &records_;
 }
 

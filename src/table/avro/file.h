@@ -39,6 +39,11 @@ struct Node {
   std::vector<Member> members;
   // If a value is nothing but variable-length integers: how many.
   uint64_t varints = 0;
+  // With named types written out: its levels, and all its parts, itself among them.
+  int depth = 0;
+  uint64_t parts = 1;
+  // Whether a value takes no bytes, as a null does. Then the data's size does not bound how many there are.
+  bool is_weightless = false;
 };
 
 // If `node` is a union, reads which branch follows. Gives nullptr for null.
@@ -51,6 +56,9 @@ std::string_view ReadBytes(const Node& node, ByteReader& in);
 Scalar ReadScalar(const Node& node, ByteReader& in);
 void Expect(const Node& node, Type type);
 
+// Fails for an array whose items take no bytes.
+void RequireWeight(const Node& array);
+
 // The number of items in an array's next block; 0 at its end.
 uint64_t NextItems(ByteReader& in);
 
@@ -58,6 +66,7 @@ uint64_t NextItems(ByteReader& in);
 template <typename Visit>
 void ForEachItem(const Node& array, ByteReader& in, const Visit& visit) {
   Expect(array, Type::kArray);
+  RequireWeight(array);
   while (uint64_t count = NextItems(in)) {
     while (count-- > 0) {
       if (const Node* item = Present(*array.members.front().node, in)) visit(*item);
@@ -90,12 +99,14 @@ class File {
   friend class RecordCursor;
 
   const Node* Compile(const Json& schema, int depth);
+  const Node* Keep(Node node);
   const Node* Named(std::string_view name);
   std::string_view Decompress(std::string_view block, std::string& buffer) const;
 
   std::map<std::string_view, std::string_view> metadata_;
   std::deque<Node> nodes_;
   std::map<std::string, const Node*, std::less<>> named_;
+  uint64_t kept_members_ = 0;
   const Node* root_ = nullptr;
   std::string_view sync_;
   std::string_view blocks_;

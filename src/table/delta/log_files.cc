@@ -7,6 +7,8 @@ namespace lakedex::delta {
 namespace {
 
 constexpr size_t kVersionDigits = 20;
+// It leaves room to count on.
+constexpr int64_t kHighestVersion = INT64_MAX / 2;
 
 }  // namespace
 
@@ -16,11 +18,13 @@ LogFiles::LogFiles(Store& store, std::string folder) : folder_(std::move(folder)
   for (const std::string& name : store.List(folder_)) {
     const auto words = Split(name, '.');
     const auto version = words.front().size() == kVersionDigits ? ParseInteger(words.front()) : std::nullopt;
-    if (!version || (words.back() != "json" && words.back() != "parquet")) continue;
+    if (version.value_or(-1) < 0 || version > kHighestVersion || (words.back() != "json" && words.back() != "parquet"))
+      continue;
     const auto number = [&](size_t word) { return ParseInteger(words[word]).value_or(-1); };
     const std::string path = Concat(folder_, "/", name);
     if (words.size() == 2 && words[1] == "json") commits_.insert(*version);
-    if (words.size() == 4 && words[2] == "compacted" && number(1) >= *version) compactions_[*version][number(1)] = path;
+    if (words.size() == 4 && words[2] == "compacted" && number(1) >= *version && number(1) <= kHighestVersion)
+      compactions_[*version][number(1)] = path;
     if (words[1] != "checkpoint") continue;
     if (words.size() <= 4) parts[{*version, 1}][1] = path;
     if (words.size() == 5 && number(2) >= 1 && number(2) <= number(3)) parts[{*version, number(3)}][number(2)] = path;

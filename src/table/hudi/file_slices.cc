@@ -91,7 +91,8 @@ FileSlice SliceOf(const Io& io, const Properties& properties, const Timeline& ti
     if (group.base && (is_for_write ? timeline.CompletionOf(log.instant) : log.instant) < group.base->instant) continue;
     const StoredFile& stored = *log.stored;
     const auto parsed = io.cache.GetOrLoad<LogFile>(Concat("hudi log ", stored.path, stored.info.version), [&] {
-      return Parsing(stored.path, [&] { return LogFile(ReadingListed([&] { return io.store.Read(stored.path); })); });
+      return Parsing(stored.path,
+                     [&] { return LogFile(ReadingListed([&] { return io.store.ReadLarge(stored.path); })); });
     });
     for (const LogBlock& block : parsed->blocks) {
       group.logged.emplace(block.instant, stored.name);

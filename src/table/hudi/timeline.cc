@@ -23,7 +23,8 @@ Commit ReadCommit(Store& store, const std::string& path) {
   Commit commit{.schema = root["extraMetadata"]["schema"].StringOr("")};
   for (const auto& [partition, writes] : root["partitionToWriteStats"].Members()) {
     for (const Json& write : writes.Items()) {
-      if (write["path"].is_null() || write["numWrites"].IntegerOr(0) + write["numDeletes"].IntegerOr(0) == 0) continue;
+      if (write["path"].is_null() || (write["numWrites"].IntegerOr(0) == 0 && write["numDeletes"].IntegerOr(0) == 0))
+        continue;
       commit.files.push_back({write["path"].String(), Concat(partition, "/", write["fileId"].Text())});
     }
   }

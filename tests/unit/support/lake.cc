@@ -82,7 +82,7 @@ Outcome Process::Create(bool replace) const {
       work, {.name = "i", .source = Lake::Root(), .keys = {"id"}, .include = {"amount"}, .replace = replace});
 }
 
-Answer Process::Query() {
+Answer QueryIn(const Workspace& work) {
   const auto snapshot = OpenTable(work.io, {Lake::Root()});
   const std::vector<Field>& columns = snapshot->schema().columns;
   auto request = std::make_shared<ScanRequest>(ScanRequest{.columns = {&columns.front(), &columns.back()}});

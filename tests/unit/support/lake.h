@@ -34,14 +34,16 @@ struct Answer {
   size_t data_files = 0;
 };
 
+// All rows, by a filter on the key.
+Answer QueryIn(const Workspace& work);
+
 // One user of a lake, with a cache of its own.
 struct Process {
   explicit Process(Lake& lake);
 
   // The index "i" on id, which includes amount.
   Outcome Create(bool replace = false) const;
-  // All rows, by a filter on the key.
-  Answer Query();
+  Answer Query() const { return QueryIn(work); }
 
   FaultyStore store;
   Cache cache;

@@ -7,7 +7,7 @@
 
 namespace lakedex::testing {
 
-// Files in memory, for one thread. Copying it copies the files.
+// Files in memory. The calls of a Store are thread-safe. Copying it copies the files.
 class MemoryStore : public Store {
  public:
   struct File {

@@ -1,0 +1,91 @@
+// The target whose input is a home.
+
+#include <numeric>
+
+#include "folder.h"
+#include "index/cover.h"
+#include "index/skipping/sketch_leaf.h"
+#include "index/sorted/key_search.h"
+#include "maintenance/erasure.h"
+#include "maintenance/integrity.h"
+#include "targets.h"
+
+namespace lakedex::fuzz {
+namespace {
+
+void ReadEntries(const Io& io, const Run& run, size_t leaf, const KeySearch& search, KeyRanges ranges) {
+  const Layout& layout = run.layout();
+  std::vector<size_t> stripes(layout.stripes().size());
+  std::iota(stripes.begin(), stripes.end(), 0);
+  Block block{&run, leaf, 0, run.Directory(io, leaf)};
+  const std::vector<Hit> hits = search.Within(block.directory->bounds, ranges);
+  BlockDecoder decoder;
+  std::vector<uint32_t> rows;
+  for (; block.number < block.directory->block_count(); ++block.number) {
+    block.Load(io.store, stripes);
+    decoder.Open(block);
+    for (const Hit& hit : hits) search.Rows(decoder, hit.ranges, true, rows);
+    for (size_t row = 0; row < block.rows(); ++row) {
+      decoder.FileAt(row);
+      decoder.PositionAt(row);
+      for (const size_t stripe : stripes) decoder.ScalarAt(stripe, row);
+    }
+  }
+}
+
+void ReadSketches(const Io& io, const Run& run, size_t leaf) {
+  const SketchLeaf sketches(io, run, leaf);
+  const std::vector<uint64_t> hashes = {0, UINT64_MAX / 2, UINT64_MAX};
+  uint64_t bytes = 0;
+  for (size_t key = 0; key < run.layout().key_count(); ++key)
+    sketches.MayHold(key, ValueSet::NotNull(), &hashes, bytes);
+  sketches.ReadAll();
+}
+
+void ReadRun(const Io& io, const Run& run) {
+  for (uint32_t file = 0; file < run.header().file_count; ++file) {
+    const DataFile listed = run.File(io, file);
+    FormatName(listed.format);
+    run.FindFile(io, listed);
+    if (const auto omission = run.OmissionOf(file)) omission->All();
+  }
+  Predicate predicate;
+  std::vector<ColumnRef> keys;
+  for (const Field& key : run.layout().table_keys()) {
+    keys.push_back({key.term()});
+    predicate[key.term()] = ValueSet::OneOf({ValueFor(key, 1), ValueFor(key, 7)});
+  }
+  for (const Field& column : run.layout().table_columns()) {
+    column.TypeName();
+    run.FindColumn(column);
+  }
+  if (run.layout().arrangement().is_skipping()) {
+    for (size_t leaf = 0; leaf < run.header().leaves.size(); ++leaf) ReadSketches(io, run, leaf);
+    return;
+  }
+  const std::vector<KeyRange> ranges = RangesOf(predicate, keys);
+  const KeySearch search(predicate, ranges, run.layout());
+  for (const Hit& leaf : search.Leaves(run.header().bounds)) ReadEntries(io, run, leaf.number, search, leaf.ranges);
+  const std::vector<KeyRange> everything(1);
+  for (size_t leaf = 0; leaf < run.header().leaves.size(); ++leaf) ReadEntries(io, run, leaf, search, everything);
+}
+
+}  // namespace
+
+void FeedIndex(std::string_view input) {
+  Folder folder(input);
+  const Io io = folder.io();
+  const Home home(Folder::kRoot);
+  const auto state = home.Read(io);
+  for (const auto& [name, registration] : state->indexes()) {
+    const Index index = home.IndexOf(registration);
+    const auto head = index.Head(io);
+    head->ToJson();
+    CheckFiles(io, index, *head);
+    if (head->cover) Cover::Open(io, index, *head->cover);
+    for (const RunRef& ref : head->runs) ReadRun(io, *Run::Open(io, index, ref));
+    Erasure::Load(io, home, registration.table_id);
+  }
+}
+
+}  // namespace lakedex::fuzz

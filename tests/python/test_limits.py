@@ -1,0 +1,63 @@
+"""The limits of docs/limits.md."""
+
+import os
+import zlib
+
+import duckdb
+import pytest
+
+from support import fetch, literal, struct_of
+from support.other_tables import Delta
+
+MOST_METADATA_BYTES = 10**9
+
+
+def peak_bytes(worker):
+    with open(f"/proc/{worker.process.pid}/status") as status:
+        return int(status.read().split("VmHWM:")[1].split()[0]) * 1024
+
+
+@pytest.mark.parametrize("which", ["metadata", "manifest list", "delta commit"])
+def test_a_huge_metadata_file_is_refused_unread(new_worker, table, tmp_path, which):
+    path = {"metadata": table.metadata_path, "manifest list": table.manifest_list}.get(which)
+    if path is None:
+        table = Delta(tmp_path / "delta")
+        table.append({"id": [1]})
+        (path,) = table.log.glob("*.json")
+    os.truncate(path, 50 * MOST_METADATA_BYTES)
+    worker = new_worker()
+    with pytest.raises(duckdb.Error, match=rf"{path.name}.* has 50.0 GB.* limit .* 1.0 GB"):
+        worker.run(f"FROM {table.scan()}")
+    assert peak_bytes(worker) < 0.3 * MOST_METADATA_BYTES
+
+
+@pytest.mark.slow
+def test_metadata_that_unpacks_past_the_limit_is_refused_within_it(new_worker, table):
+    packer, spaces = zlib.compressobj(1, wbits=31), b" " * 10**7
+    start = packer.compress(spaces) + packer.flush(zlib.Z_FULL_FLUSH)
+    table.metadata_path.write_bytes(start + (packer.compress(spaces) + packer.flush(zlib.Z_FULL_FLUSH)) * 500)
+    worker = new_worker()
+    with pytest.raises(duckdb.Error, match=r"unpacks to more than the limit of 1\.0 GB"):
+        worker.run(f"FROM lakedex_scan({literal(table.metadata_path)})")
+    assert peak_bytes(worker) < 1.3 * MOST_METADATA_BYTES
+
+
+def test_types_may_nest_up_to_the_limit(lake, new_table):
+    table = new_table({"id": "long", "deep": struct_of(inner="long")})
+    for depth in (100, 101):
+        with table.edited_metadata() as document:
+            kind = "long"
+            for level in range(depth):
+                kind = {"type": "struct", "fields": [{"id": 10 + level, "name": "f", "required": False, "type": kind}]}
+            document["schemas"][0]["fields"][1]["type"] = kind
+        if depth == 100:
+            assert lake.con.execute(f"SELECT id FROM {table.scan()}").fetchall() == []
+    with pytest.raises(duckdb.Error, match="nested more than 100 deep"):
+        lake.con.execute(f"SELECT id FROM {table.scan()}")
+
+
+@pytest.mark.slow
+def test_a_list_past_the_limit_gives_its_rows(lake, indexed):
+    query = f"SELECT id FROM {indexed.scan()} WHERE list_contains(range(100, 2000102, 2), id)"
+    lake.set(force=True)
+    lake.check_answer(query, fetch(lake.plain, "SELECT range AS id FROM range(100, 300, 2)"))
