@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from bench.engines import INDEX, indexed, lakedex_scan
+from bench.engines import INDEX, indexed, lakedex_scan, timed
 from bench.iceberg import TableWriter
 from bench.new_process import Outcome, run_in_new_process
 from bench.queries import Keys, indexed_time
@@ -42,13 +42,13 @@ _SIZES = {
     "indexes": _Size(indexes=500),
 }
 _GROWING = {"rows": ("files",), "commits": ("commits", "files")}
-# What does not stay as it is: the job is to read that much more. The rest may take twice as long.
+# For these there is ten times as much to read. The rest may take twice as long.
 _MAY_GROW = {
     "rows": ("Build", "First lookup"),
     "files": ("Build", "First lookup", "Refresh"),
-    "columns": ("Build", "First lookup", "One key", "Refresh"),
+    "columns": ("Build", "First lookup", "One key", "Whole row", "Refresh"),
     "commits": ("Build", "First lookup", "Refresh"),
-    "indexes": ("Build", "First lookup", "Refresh", "List"),
+    "indexes": ("Build", "First lookup", "Refresh", "Maintain all", "List"),
 }
 
 
@@ -92,6 +92,10 @@ def _measure(size: _Size, folder: Path) -> dict[str, Outcome]:
     first.check(source, figures["First lookup"].rows)
     with indexed(home) as con:
         figures["One key"] = Outcome(indexed_time(con, source, keys.one), 0, [])
+        figures["Whole row"] = Outcome(indexed_time(con, source, keys.whole_row), 0, [])
+        if size.indexes > 1:
+            dex = Lakedex(con)
+            figures["Maintain all"] = Outcome(timed(lambda: [dex.maintain_index(i.name) for i in dex.indexes()]), 0, [])
     writer.commit([writer.data_file(keyed_rows(serial_range(_OWN_ROWS, 1), size.columns))])
     figures["Refresh"] = run_in_new_process(f"CALL lakedex_refresh_index('{INDEX}')", home)
     if size.indexes > 1:

@@ -112,7 +112,7 @@ std::string FormatIsoMillis(int64_t millis) {
   constexpr int64_t kMillisPerDay = 86'400'000;
   const auto day = static_cast<int64_t>(FloorDivide(millis, kMillisPerDay));
   const CivilDate date = DateOfDay(day);
-  const int64_t rest = millis - (day * kMillisPerDay);
+  const auto rest = static_cast<int64_t>(millis - (Int128{day} * kMillisPerDay));
   return Concat(Padded(date.year, 4), "-", Padded(date.month, 2), "-", Padded(date.day, 2), "T",
                 Padded(rest / 3'600'000, 2), ":", Padded(rest / 60'000 % 60, 2), ":", Padded(rest / 1000 % 60, 2), ".",
                 Padded(rest % 1000, 3), "Z");

@@ -17,6 +17,9 @@ constexpr int kMaxNesting = 100;
 // Of an Avro schema, with each use of a named type written out.
 constexpr uint64_t kMostAvroFields = 1'000'000;
 
+// Of folders within a table's. Links can make a tree endless.
+constexpr int kDeepestTree = 24;
+
 // Of an IN list, or of a join's keys. Past it, an index is searched only from the least to the greatest.
 constexpr uint64_t kMostLookupKeys = 1'000'000;
 

@@ -39,10 +39,6 @@ std::set<std::string, std::less<>> IndexState::Stems() const {
   return stems;
 }
 
-bool IndexState::HasRun(std::string_view stem) const {
-  return std::ranges::find(runs, stem, &RunRef::stem) != runs.end();
-}
-
 JsonObject IndexState::ToJson() const {
   std::vector<JsonObject> run_items;
   run_items.reserve(runs.size());

@@ -62,7 +62,6 @@ struct IndexState {
 
   uint64_t Bytes() const;
   std::set<std::string, std::less<>> Stems() const;
-  bool HasRun(std::string_view stem) const;
 
   JsonObject ToJson() const;
   static IndexState FromJson(int64_t number, const Json& json);

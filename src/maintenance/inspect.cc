@@ -26,7 +26,7 @@ double LagSeconds(const SnapshotInfo& table, const IndexState& state) {
       std::find_if(log.rbegin(), log.rend(), [&](const auto& entry) { return entry.second == state.snapshot_id; });
   int64_t since_ms = table.timestamp_ms;
   if (own != log.rbegin()) since_ms = own.base()->first;
-  return static_cast<double>(std::max<int64_t>(0, NowMillis() - since_ms)) / 1000;
+  return static_cast<double>(std::max<int64_t>(0, NowMillis() - std::max<int64_t>(0, since_ms))) / 1000;
 }
 
 Freshness FreshnessOf(const Workspace& work, const Index& index, const IndexState& state, const Snapshot& snapshot) {

@@ -51,7 +51,7 @@ Freed RemoveOrphans(const Workspace& work,
     for (const StoredFile& file : files) changed_ms = std::max(changed_ms, file.info.modified_ms);
     if (is_abandoned(id, changed_ms)) orphans[id].Add(files);
   }
-  if (!dry_run) {
+  if (!dry_run && (!orphans.empty() || !also_revoke.empty())) {
     work.home.Commit(work.io, [&](const HomeState& home) -> std::optional<HomeChange> {
       for (const auto& [name, registration] : home.indexes()) orphans.erase(registration.id);
       HomeChange change;

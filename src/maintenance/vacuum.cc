@@ -7,11 +7,14 @@
 #include "maintenance/lookup.h"
 #include "maintenance/transaction.h"
 #include "storage/path.h"
+#include "storage/recheck.h"
 
 namespace lakedex {
 namespace {
 
 using Stems = std::set<std::string, std::less<>>;
+
+constexpr size_t kManyIndexes = 64;
 
 int64_t Cutoff(double grace_seconds) {
   constexpr double kForeverSeconds = 1e12;
@@ -65,6 +68,16 @@ std::vector<StoredFile> PlanRemoval(const Io& io, const Index& index, const Inde
   return files;
 }
 
+// What a kill left of a log entry's draft or of a test of the store. A live one lasts only as long as a write.
+std::vector<StoredFile> DraftsIn(Store& store, const std::string& folder, int64_t cutoff_ms) {
+  constexpr int64_t kDraftLifeMs = 60'000;
+  cutoff_ms = std::min(cutoff_ms, NowMillis() - kDraftLifeMs);
+  std::vector<StoredFile> drafts =
+      store.ListFiles(folder, {[](std::string_view name) { return name.ends_with(".tmp"); }});
+  std::erase_if(drafts, [&](const StoredFile& draft) { return draft.info.modified_ms > cutoff_ms; });
+  return drafts;
+}
+
 Freed VacuumActive(const Workspace& work, const Index& index, const IndexState& state, int64_t cutoff_ms,
                    bool dry_run) {
   std::vector<StoredFile> files;
@@ -73,13 +86,8 @@ Freed VacuumActive(const Workspace& work, const Index& index, const IndexState& 
     files = PlanRemoval(work.io, index, transaction.state(), cutoff_ms, next);
     return !files.empty() && !dry_run;
   });
-  // What a kill left of a log entry's draft or of a test of the store. A live one lasts only as long as a write.
-  constexpr int64_t kDraftLifeMs = 60'000;
-  const auto is_draft = [](std::string_view name) { return name.ends_with(".tmp"); };
-  for (const std::string& folder : {index.folder(), index.log().folder(), work.home.log_folder()}) {
-    for (StoredFile& draft : work.io.store.ListFiles(folder, {is_draft})) {
-      if (draft.info.modified_ms <= std::min(cutoff_ms, NowMillis() - kDraftLifeMs)) files.push_back(std::move(draft));
-    }
+  for (const std::string& folder : {index.folder(), index.log().folder()}) {
+    std::ranges::move(DraftsIn(work.io.store, folder, cutoff_ms), std::back_inserter(files));
   }
   if (!dry_run) RemoveFiles(work.io.store, files);
   Freed freed;
@@ -107,6 +115,20 @@ Freed VacuumDeleted(const Workspace& work, const Index& index, const IndexState&
   return freed;
 }
 
+Freed SweepHome(const Workspace& work, const IndexState& state, int64_t cutoff_ms, bool dry_run) {
+  // A short grace says nothing about the builds of other tables.
+  const std::string own_ids = Home::IdPrefix(state.definition.table_id);
+  const int64_t others_cutoff_ms = std::min(cutoff_ms, Cutoff(kDefaultGraceSeconds));
+  const auto is_abandoned = [&](const std::string& id, int64_t changed_ms) {
+    return changed_ms <= (id.starts_with(own_ids) ? cutoff_ms : others_cutoff_ms);
+  };
+  Freed freed = RemoveOrphans(work, is_abandoned, dry_run);
+  const std::vector<StoredFile> drafts = DraftsIn(work.io.store, work.home.log_folder(), cutoff_ms);
+  if (!dry_run) RemoveFiles(work.io.store, drafts);
+  freed.Add(drafts);
+  return freed;
+}
+
 }  // namespace
 
 Outcome Vacuum(const Workspace& work, const std::string& name, const VacuumOptions& options) {
@@ -119,15 +141,10 @@ Outcome Vacuum(const Workspace& work, const std::string& name, const VacuumOptio
   const int64_t cutoff_ms = Cutoff(grace_seconds);
   const bool is_active = state->status == Status::kActive;
   if (!is_active && only_if_active) return {index.name(), state->version};
-  // A short grace says nothing about the builds of other tables.
-  const std::string own_ids = Home::IdPrefix(state->definition.table_id);
-  const int64_t others_cutoff_ms = std::min(cutoff_ms, Cutoff(kDefaultGraceSeconds));
-  Freed freed = RemoveOrphans(
-      work,
-      [&](const std::string& id, int64_t changed_ms) {
-        return changed_ms <= (id.starts_with(own_ids) ? cutoff_ms : others_cutoff_ms);
-      },
-      dry_run);
+  // A watcher vacuums every index in turn, and must not list the whole home for each.
+  const bool sweeps = !only_if_active || OpenHome(work)->indexes().size() < kManyIndexes ||
+                      Recheck::IsDueAnywhere(work.io.cache, work.home.indexes_folder());
+  Freed freed = sweeps ? SweepHome(work, *state, cutoff_ms, dry_run) : Freed();
   freed.Add(AdvisingRepair(work, index, [&] {
     return is_active ? VacuumActive(work, index, *state, cutoff_ms, dry_run)
                      : VacuumDeleted(work, index, *state, dry_run);

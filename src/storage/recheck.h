@@ -7,12 +7,14 @@
 
 namespace lakedex {
 
-// Lets queries ask a remote store about a path at most once a second, where an older answer is still exact.
+// Lets a process ask about a path at most once a second, where an older answer is good enough.
 class Recheck {
  public:
   // True makes it false for the next second, so that of many threads only one asks.
-  static bool IsDue(Cache& cache, const std::string& path) {
-    if (!IsRemote(path)) return true;
+  static bool IsDue(Cache& cache, const std::string& path) { return !IsRemote(path) || IsDueAnywhere(cache, path); }
+
+  // For a question that is slow on a local store too.
+  static bool IsDueAnywhere(Cache& cache, const std::string& path) {
     const auto now = std::chrono::steady_clock::now();
     const auto last = cache.Find<Check>(KeyOf(path));
     if (last && now - last->time < std::chrono::seconds(1)) return false;

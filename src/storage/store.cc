@@ -38,11 +38,14 @@ RangeReader Store::OpenRanges(const std::string& path) {
 std::vector<StoredFile> Store::ListFiles(const std::string& folder, const Listing& listing) {
   std::vector<std::string> names = List(folder);
   std::erase_if(names, [&](const std::string& name) { return name <= listing.after; });
+  if (names.size() > listing.limit) {
+    std::ranges::nth_element(names, names.begin() + static_cast<ptrdiff_t>(listing.limit));
+    names.resize(listing.limit);
+  }
+  if (listing.wanted) std::erase_if(names, std::not_fn(listing.wanted));
   std::ranges::sort(names);
-  names.resize(std::min(names.size(), listing.limit));
   std::vector<StoredFile> files;
   for (std::string& name : names) {
-    if (listing.wanted && !listing.wanted(name)) continue;
     std::string path = Concat(folder, "/", name);
     if (auto info = Stat(path); info && !info->is_folder) {
       files.push_back({std::move(name), std::move(path), std::move(*info)});
@@ -67,6 +70,14 @@ std::vector<StoredFile> Store::ListTree(const std::string& folder, size_t depth,
   walk("", depth);
   std::ranges::sort(files, {}, &StoredFile::name);
   return files;
+}
+
+std::vector<StoredFile> Store::ListAll(const std::string& folder, const NameTest& wanted) {
+  return ListTree(folder, SIZE_MAX, [&](std::string_view name) {
+    if (std::ranges::count(name, '/') < kDeepestTree) return wanted(name);
+    Fail(ErrorKind::kUnsupported, Quote(folder), " goes deeper than the limit of ", kDeepestTree, " levels, at ",
+         Quote(name), ". Look for a link that leads in a circle, or give a glob without **.");
+  });
 }
 
 }  // namespace lakedex

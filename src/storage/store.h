@@ -35,9 +35,6 @@ struct Listing {
   size_t limit = SIZE_MAX;
 };
 
-// For ListTree. Links can make a tree endless.
-constexpr size_t kDeepestTree = 24;
-
 // A remote store answers slowly, but many requests at a time.
 constexpr size_t kRequestsAtOnce = 16;
 
@@ -72,6 +69,8 @@ class Store {
   virtual std::vector<StoredFile> ListFiles(const std::string& folder, const Listing& listing);
   // The files at most `depth` levels under a folder, whose names there `wanted` accepts, by name.
   virtual std::vector<StoredFile> ListTree(const std::string& folder, size_t depth, const NameTest& wanted);
+  // The same at any depth. A tree of more than kDeepestTree levels is kUnsupported.
+  std::vector<StoredFile> ListAll(const std::string& folder, const NameTest& wanted);
 
   // Makes a file under a name that nobody else uses, and its folders. It may be lost in a power cut until Sync.
   virtual void Write(const std::string& path, std::string_view bytes) = 0;

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from support import fetch, literal, struct_of
-from support.other_tables import Delta
+from support.other_tables import Delta, Files
 
 MOST_METADATA_BYTES = 10**9
 
@@ -53,6 +53,15 @@ def test_types_may_nest_up_to_the_limit(lake, new_table):
         if depth == 100:
             assert lake.con.execute(f"SELECT id FROM {table.scan()}").fetchall() == []
     with pytest.raises(duckdb.Error, match="nested more than 100 deep"):
+        lake.con.execute(f"SELECT id FROM {table.scan()}")
+
+
+def test_folders_that_lead_in_a_circle_are_refused(lake, tmp_path):
+    table = Files(tmp_path / "table")
+    table.write("deep", {"id": [1]}, **{f"k{level:02}": level for level in range(23)})
+    assert lake.con.execute(f"SELECT id FROM {table.scan()}").fetchall() == [(1,)]
+    (table.root / "again").symlink_to(table.root)
+    with pytest.raises(duckdb.Error, match="deeper than the limit of 24 levels"):
         lake.con.execute(f"SELECT id FROM {table.scan()}")
 
 

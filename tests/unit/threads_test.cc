@@ -4,6 +4,17 @@
 #include "support/lake.h"
 
 namespace lakedex::testing {
+namespace {
+
+void OptimizeUnlessOvertaken(const Workspace& work) {
+  try {
+    Optimize(work, "i", 1);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kConflict) throw;
+  }
+}
+
+}  // namespace
 
 // Most of its worth is under the thread sanitizer.
 TEST_CASE("threads that share one cache get exact answers while others maintain the index") {
@@ -30,7 +41,7 @@ TEST_CASE("threads that share one cache get exact answers while others maintain 
         } else if (thread == kReaders) {
           Refresh(work, "i", round % 2 == 0 ? RefreshMode::kIncremental : RefreshMode::kFull);
         } else {
-          Maintain(work, "i", {.max_runs = 1});
+          OptimizeUnlessOvertaken(work);
         }
       }
     });

@@ -9,33 +9,34 @@ namespace {
 
 using FileColumn = db::MultiFileColumnDefinition;
 
+// It starts at `likely`, and wraps around.
 template <typename Test>
-std::optional<idx_t> Position(const FileColumns& columns, const Test& holds) {
-  const auto found = std::ranges::find_if(columns, holds);
-  return found == columns.end() ? std::nullopt : std::optional<idx_t>(found - columns.begin());
+std::optional<idx_t> Position(const FileColumns& columns, idx_t likely, const Test& holds) {
+  for (idx_t step = 0; step < columns.size(); ++step) {
+    if (const idx_t at = (likely + step) % columns.size(); holds(columns[at])) return at;
+  }
+  return std::nullopt;
 }
 
-std::optional<idx_t> ById(const FileColumns& columns, int id) {
-  const auto has_id = [&](const FileColumn& column) {
+std::optional<idx_t> ById(const FileColumns& columns, idx_t likely, int id) {
+  return Position(columns, likely, [&](const FileColumn& column) {
     return !column.identifier.IsNull() && db::IntegerValue::Get(column.identifier) == id;
-  };
-  // Usually the ids count the columns from 1, which spares a wide table a search for each.
-  if (id >= 1 && static_cast<size_t>(id) <= columns.size() && has_id(columns[id - 1])) return id - 1;
-  return Position(columns, has_id);
+  });
 }
 
-std::optional<idx_t> ByMappedName(const FileColumns& columns, const Field& field) {
+std::optional<idx_t> ByMappedName(const FileColumns& columns, idx_t likely, const Field& field) {
   const std::vector<std::string>& names = field.mapped_names;
-  const auto search = [&](const auto& same) {
-    return Position(columns, [&](const FileColumn& column) {
+  const auto search = [&](idx_t start, const auto& same) {
+    return Position(columns, start, [&](const FileColumn& column) {
       return (column.identifier.IsNull() || field.is_identified_by_name()) &&
              std::ranges::any_of(names, [&](const std::string& name) { return same(name, TextOf(column.name)); });
     });
   };
   if (names.empty()) return std::nullopt;
-  if (const auto exact = search(std::equal_to())) return exact;
+  // Where several columns may match, the first must win.
+  if (const auto exact = search(names.size() == 1 ? likely : 0, std::equal_to())) return exact;
   return search(
-      [](const std::string& left, const std::string& right) { return db::StringUtil::CIEquals(left, right); });
+      0, [](const std::string& left, const std::string& right) { return db::StringUtil::CIEquals(left, right); });
 }
 
 bool HoldsBytes(const LogicalType& type) {
@@ -72,12 +73,12 @@ void TruncateNanos(Vector& input, idx_t count, Vector& result) {
 
 }  // namespace
 
-ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns)
+ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns, idx_t likely)
     : type_(TypeOf(field)) {
   const Scalar* partition_value = file.Constant(field);
-  if (field.kind != TypeKind::kUnknown && !field.is_identified_by_name()) source_ = ById(columns, field.id);
+  if (field.kind != TypeKind::kUnknown && !field.is_identified_by_name()) source_ = ById(columns, likely, field.id);
   if (field.kind != TypeKind::kUnknown && !source_ && partition_value == nullptr) {
-    source_ = ByMappedName(columns, field);
+    source_ = ByMappedName(columns, likely, field);
   }
   if (source_) {
     Map(file, field, columns[*source_]);

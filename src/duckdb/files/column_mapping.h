@@ -13,8 +13,9 @@ using FileColumns = db::vector<db::MultiFileColumnDefinition>;
 // types, and constants for what the file lacks.
 class ColumnMapping {
  public:
-  // Looks for `field` among `columns`, which are the file's or a struct's.
-  ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns);
+  // Looks for `field` among `columns`, which are the file's or a struct's. A good guess at its place spares a wide
+  // table a search for each column.
+  ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns, idx_t likely = 0);
 
   // The place among those columns, or nothing for a constant.
   const std::optional<idx_t>& source() const { return source_; }

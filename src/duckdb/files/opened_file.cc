@@ -142,12 +142,14 @@ void OpenedFile::Source::Apply(DataChunk& raw, Vector& result) const {
 }
 
 OpenedFile::Source OpenedFile::Want(const Field& field, Absence absence, const db::vector<db::ColumnIndex>& parts) {
-  Source source{ColumnMapping(*read_.file, field.stored(), columns()), std::nullopt, false, field.derivation};
+  Source source{ColumnMapping(*read_.file, field.stored(), columns(), last_found_), std::nullopt, false,
+                field.derivation};
   const std::optional<idx_t> column = source.mapping->source();
   if (!column && absence == Absence::kRefuse) {
     Fail(ErrorKind::kCorrupt, "it lacks the column ", Quote(field.name), " (field id ", field.id, ")");
   }
   if (!column) return source;
+  last_found_ = *column;
   const bool takes_parts = field.kind == TypeKind::kStruct && source.mapping->is_identity();
   source.input =
       Input(takes_parts ? db::ColumnIndex(*column, parts) : source.mapping->UsedParts(), columns()[*column].type);

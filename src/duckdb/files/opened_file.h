@@ -78,6 +78,7 @@ class OpenedFile {
   std::vector<Source> sources_;
   std::vector<std::vector<Source>> equality_sources_;
   idx_t position_input_ = 0;
+  idx_t last_found_ = 0;
 };
 
 }  // namespace lakedex::duck

@@ -69,7 +69,7 @@ std::optional<FileFormat> Pattern::FormatOf(std::string_view name) {
 }
 
 std::vector<StoredFile> Pattern::ListFolder(Store& store, std::optional<FileFormat>& format) const {
-  std::vector<StoredFile> files = store.ListTree(source_, kDeepestTree, [&](std::string_view name) {
+  std::vector<StoredFile> files = store.ListAll(source_, [&](std::string_view name) {
     if (!format && BelongsToTable(name)) {
       Fail(ErrorKind::kUsage, Quote(source_), " holds the table metadata ", Quote(name),
            ". Give that table's own folder; or, to read the bare files, their format.");
@@ -91,8 +91,9 @@ std::vector<StoredFile> Pattern::ListFolder(Store& store, std::optional<FileForm
 std::vector<StoredFile> Pattern::List(Store& store, std::optional<FileFormat>& format) const {
   std::vector<StoredFile> files;
   if (!glob_.empty()) {
-    const size_t depth = std::ranges::count(glob_, "**") > 0 ? kDeepestTree : glob_.size();
-    files = store.ListTree(base_, depth, [&](std::string_view name) { return Matches(glob_, Split(name, '/')); });
+    const auto matches = [&](std::string_view name) { return Matches(glob_, Split(name, '/')); };
+    const bool is_deep = std::ranges::count(glob_, "**") > 0;
+    files = is_deep ? store.ListAll(base_, matches) : store.ListTree(base_, glob_.size(), matches);
   }
   // A name may hold what looks like a wildcard.
   const auto info = files.empty() ? store.Stat(source_) : std::nullopt;

@@ -122,7 +122,7 @@ std::vector<FileSlice> FileSlices(const Io& io, const std::string& root, const P
                                   const Timeline& timeline,
                                   const std::map<std::string, std::shared_ptr<const Commit>>& commits) {
   const std::vector<StoredFile> listed =
-      io.store.ListTree(root, kDeepestTree, [](std::string_view name) { return !name.starts_with(".hoodie"); });
+      io.store.ListAll(root, [](std::string_view name) { return !name.starts_with(".hoodie"); });
   FileGroups groups;
   for (const StoredFile& stored : listed) AddToGroup(stored, properties, timeline, groups);
   std::set<std::string> replaced;
