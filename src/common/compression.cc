@@ -15,11 +15,18 @@
 namespace lakedex {
 namespace {
 
-void Reserve(std::string& out, uint64_t size, uint64_t limit = kMostMetadataBytes) {
-  if (size > limit) Fail(ErrorKind::kCorrupt, "it unpacks to more than the limit of ", HumanBytes(limit));
+void Resize(std::string& out, uint64_t size) {
   // Growing in place would copy the old contents, and hold both meanwhile.
   if (size > out.capacity()) std::string().swap(out);
   out.resize(size);
+}
+
+void Reserve(std::string& out, uint64_t size) {
+  if (size > kMostMetadataBytes) {
+    throw PastLimit(Concat("it unpacks to more than the limit of ", HumanBytes(kMostMetadataBytes),
+                           ". Have its writer make smaller files or blocks."));
+  }
+  Resize(out, size);
 }
 
 // A size that the data states is believed only if that many bytes could unpack to it.
@@ -91,7 +98,8 @@ void Lz4Compress(std::string_view plain, std::string& out) {
 
 void Lz4Decompress(std::string_view compressed, size_t plain_size, std::string& out) {
   RequirePlausible(plain_size, compressed.size());
-  Reserve(out, plain_size, kMostPageBytes);
+  if (plain_size > kMostPageBytes) Fail(ErrorKind::kCorrupt, "it states a size that no page has");
+  Resize(out, plain_size);
   const auto size = static_cast<int>(plain_size);
   if (duckdb_lz4::LZ4_decompress_safe(compressed.data(), out.data(), static_cast<int>(compressed.size()), size) !=
       size) {

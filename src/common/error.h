@@ -35,11 +35,18 @@ template <typename... Parts>
   throw Error(kind, Concat(parts...));
 }
 
+// A parser's refusal of an input that is past a limit. As with kCorrupt, `Parsing` adds the file's name.
+struct PastLimit : Error {
+  explicit PastLimit(const std::string& clause) : Error(ErrorKind::kUnsupported, clause) {}
+};
+
 // Runs a parser, and adds the file's name to what it finds wrong.
 template <typename Parse>
 auto Parsing(std::string_view path, const Parse& parse) -> decltype(parse()) {
   try {
     return parse();
+  } catch (const PastLimit& error) {
+    Fail(ErrorKind::kUnsupported, "Cannot read ", Quote(path), ": ", error.what());
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kCorrupt) throw;
     Fail(ErrorKind::kCorrupt, Quote(path), " is damaged: ", error.what());

@@ -15,7 +15,7 @@ constexpr uint64_t kMostPageBytes = 2'000'000'000;
 constexpr int kMaxNesting = 100;
 
 // Of an Avro schema, with each use of a named type written out.
-constexpr uint64_t kMostAvroFields = 1'000'000;
+constexpr uint64_t kMostAvroFields = 200'000;
 
 // Of folders within a table's. Links can make a tree endless.
 constexpr int kDeepestTree = 24;

@@ -15,4 +15,8 @@ inline std::string RandomToken() {
   return Hex(source(), kTokenDigits / 2) + Hex(source(), kTokenDigits / 2);
 }
 
+inline bool IsToken(std::string_view text, size_t digits = kTokenDigits) {
+  return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
 }  // namespace lakedex

@@ -139,6 +139,9 @@ Outcome Build::Run(std::vector<RunFile> files, const std::function<bool()>& afte
   const Definition& definition = transaction_.state().definition;
   EntrySource source{definition.LayoutIn(snapshot_->schema()), AbsenceIn(snapshot_->schema())};
   work_.engine.ExpectRows(TotalsOf(files).rows);
+  // Sketches do not count rows.
+  const bool is_guess = definition.arrangement.is_skipping() &&
+                        std::ranges::any_of(files, [](const RunFile& one) { return !one.file.rows_are_exact; });
   FileTotals indexed;
   auto next = files.begin();
   for (bool is_last = false; !is_last;) {
@@ -155,9 +158,9 @@ Outcome Build::Run(std::vector<RunFile> files, const std::function<bool()>& afte
     indexed.Add(FileTotals{source.files.size(), run ? run->rows : 0});
     if (after_commit && !after_commit()) break;
   }
-  const std::string message =
-      committed_ ? Concat("Indexed ", Count(indexed.rows, "row"), " of ", Count(indexed.files, "data file"), ".")
-                 : "Another process has done the same meanwhile.";
+  const std::string rows = is_guess ? "" : Count(indexed.rows, "row") + " of ";
+  const std::string message = committed_ ? Concat("Indexed ", rows, Count(indexed.files, "data file"), ".")
+                                         : "Another process has done the same meanwhile.";
   return {transaction_.index().name(),
           transaction_.state().version,
           committed_,

@@ -1,6 +1,7 @@
 #include "maintenance/build.h"
 #include "maintenance/define.h"
 #include "maintenance/lookup.h"
+#include "table/files/pattern.h"
 #include "table/open.h"
 
 namespace lakedex {
@@ -82,6 +83,14 @@ class Draft {
   bool published_ = false;
 };
 
+// The index's own leaves or log would become rows of the table.
+void RequireHomeOutside(const Home& home, const SnapshotInfo& table) {
+  if (table.format != "parquet" && table.format != "json") return;
+  if (!files::Pattern(table.root).Reaches(Concat(home.indexes_folder(), "/index/file.", table.format))) return;
+  Fail(ErrorKind::kUsage, "The home ", Quote(home.path()), " is among the files of ", Quote(table.root),
+       ". Choose a home elsewhere.");
+}
+
 }  // namespace
 
 Outcome Create(const Workspace& work, const CreateOptions& options) {
@@ -92,6 +101,7 @@ Outcome Create(const Workspace& work, const CreateOptions& options) {
     return NameIsTaken(work, options, *holder);
   }
   const auto snapshot = OpenTable(work.io, {options.source, options.format, options.reader_options});
+  RequireHomeOutside(work.home, snapshot->info());
   const IndexState empty{.definition = Define(work, options, *snapshot)};
 
   Draft draft(work, options, empty.definition, home->number());

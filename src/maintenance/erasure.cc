@@ -12,6 +12,10 @@ namespace {
 constexpr std::string_view kSuffix = ".rows";
 constexpr int kHexDigits = 16;
 
+bool IsRecord(std::string_view name) {
+  return IsToken(name.substr(0, name.find('-')), kHexDigits) && name.ends_with(kSuffix);
+}
+
 std::string FolderOf(const Home& home, const std::string& table_id) {
   return Concat(home.path(), "/erased/", Hex(Fingerprint(table_id), kHexDigits));
 }
@@ -35,7 +39,7 @@ std::shared_ptr<const Omission> DeletedRows(const Io& io, const DataFile& file, 
 Erasure Erasure::Load(const Io& io, const Home& home, const std::string& table_id) {
   const std::string folder = FolderOf(home, table_id);
   std::vector<std::string> names = io.store.List(folder);
-  std::erase_if(names, [](const std::string& name) { return !name.ends_with(kSuffix); });
+  std::erase_if(names, std::not_fn(IsRecord));
   Erasure erasure;
   if (names.empty()) return erasure;
   const std::string path = Concat(folder, "/", std::ranges::max(names));
@@ -88,7 +92,7 @@ void Erasure::Save(const Io& io, const Home& home, const std::string& table_id, 
     Fail(ErrorKind::kStorage, "Cannot write ", Quote(path), ". Try again.");
   }
   for (const std::string& other : io.store.List(folder)) {
-    if (other < name && other.ends_with(kSuffix)) io.store.Remove(Concat(folder, "/", other));
+    if (other < name && IsRecord(other)) io.store.Remove(Concat(folder, "/", other));
   }
 }
 

@@ -25,8 +25,8 @@ void RemoveFiles(Store& store, const std::vector<StoredFile>& files) {
 }
 
 bool IsEntryFile(std::string_view name) {
-  return TokenOf(name).size() == kTokenDigits && (name.ends_with(".parquet") || name.ends_with(".sketch") ||
-                                                  name.ends_with(".run") || name.ends_with(".cover"));
+  return IsToken(TokenOf(name)) && (name.ends_with(".parquet") || name.ends_with(".sketch") || name.ends_with(".run") ||
+                                    name.ends_with(".cover"));
 }
 
 std::vector<StoredFile> FilesOfIndex(Store& store, const Index& index) {

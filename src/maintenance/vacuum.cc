@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "common/calendar.h"
+#include "common/random.h"
 #include "maintenance/litter.h"
 #include "maintenance/lookup.h"
 #include "maintenance/transaction.h"
@@ -68,12 +69,21 @@ std::vector<StoredFile> PlanRemoval(const Io& io, const Index& index, const Inde
   return files;
 }
 
+// A user's own files may be there too, if the home is a folder that was in use before.
+bool IsDraft(std::string_view name) {
+  constexpr std::string_view kDraftSuffix = ".tmp";
+  constexpr size_t kSparkDigits = 12;
+  if (!name.ends_with(kDraftSuffix)) return false;
+  name.remove_suffix(kDraftSuffix.size());
+  const std::string_view token = name.substr(name.rfind('.') + 1);
+  return IsToken(token) || (IsToken(token, kSparkDigits) && token != name);
+}
+
 // What a kill left of a log entry's draft or of a test of the store. A live one lasts only as long as a write.
 std::vector<StoredFile> DraftsIn(Store& store, const std::string& folder, int64_t cutoff_ms) {
   constexpr int64_t kDraftLifeMs = 60'000;
   cutoff_ms = std::min(cutoff_ms, NowMillis() - kDraftLifeMs);
-  std::vector<StoredFile> drafts =
-      store.ListFiles(folder, {[](std::string_view name) { return name.ends_with(".tmp"); }});
+  std::vector<StoredFile> drafts = store.ListFiles(folder, {IsDraft});
   std::erase_if(drafts, [&](const StoredFile& draft) { return draft.info.modified_ms > cutoff_ms; });
   return drafts;
 }
@@ -111,6 +121,8 @@ Freed VacuumDeleted(const Workspace& work, const Index& index, const IndexState&
     if (registration == nullptr || registration->id != NameOf(index.folder())) return std::nullopt;
     return HomeChange{.remove_name = index.name()};
   });
+  // If the folder was moved to another disk and linked, removing the link would leave the rows there.
+  if (!IsRemote(index.folder())) RemoveFiles(work.io.store, work.io.store.ListFiles(index.folder(), {IsEntryFile}));
   work.io.store.RemoveFolder(index.folder());
   return freed;
 }

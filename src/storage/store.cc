@@ -16,7 +16,8 @@ size_t ReadersFor(std::string_view path, size_t for_local) {
 void RequireMetadataSize(const std::string& path, uint64_t size) {
   if (size <= kMostMetadataBytes) return;
   Fail(ErrorKind::kUnsupported, Quote(path), " has ", HumanBytes(size), ", and the limit for a file of metadata is ",
-       HumanBytes(kMostMetadataBytes), ". Expire old snapshots, or write a checkpoint.");
+       HumanBytes(kMostMetadataBytes),
+       ". Have the table's writer expire old snapshots, or commit fewer files at a time.");
 }
 
 std::string Store::ReadLarge(const std::string& path) {
@@ -74,7 +75,7 @@ std::vector<StoredFile> Store::ListTree(const std::string& folder, size_t depth,
 
 std::vector<StoredFile> Store::ListAll(const std::string& folder, const NameTest& wanted) {
   return ListTree(folder, SIZE_MAX, [&](std::string_view name) {
-    if (std::ranges::count(name, '/') < kDeepestTree) return wanted(name);
+    if (std::ranges::count(name, '/') <= kDeepestTree) return wanted(name);
     Fail(ErrorKind::kUnsupported, Quote(folder), " goes deeper than the limit of ", kDeepestTree, " levels, at ",
          Quote(name), ". Look for a link that leads in a circle, or give a glob without **.");
   });

@@ -22,6 +22,8 @@ std::string DetectTable(Store& store, const std::string& path) {
   if (NameOf(path) == "_delta_log" || NameOf(path) == ".hoodie") {
     Fail(ErrorKind::kUsage, Quote(path), " is a table's log. Give the folder that holds it.");
   }
+  // DuckDB's allowed_paths may hold this file, and nothing under its name.
+  if (const auto info = IsRemote(path) ? std::nullopt : store.Stat(path); info && !info->is_folder) return "";
   const std::string log = path + "/_delta_log";
   if (IsRemote(path) ? !store.ListFiles(log, {.limit = 4}).empty() : store.Stat(log).has_value()) return "delta";
   if (store.Stat(path + "/.hoodie/hoodie.properties")) return "hudi";

@@ -98,7 +98,8 @@ Field Field::Decode(ByteReader& in, int depth) {
   field.id = static_cast<int>(in.Zigzag());
   field.name = in.String();
   field.kind = in.Fixed<TypeKind>();
-  if (field.kind > TypeKind::kGeometry || depth > kMaxNesting) {
+  // A derived column's source starts one level down.
+  if (field.kind > TypeKind::kGeometry || depth > kMaxNesting + 1) {
     Fail(ErrorKind::kCorrupt, "a column's type is not valid");
   }
   field.precision = static_cast<int>(in.Varint());
@@ -124,6 +125,18 @@ Field Field::Decode(ByteReader& in, int depth) {
   }
   field.derivation = std::move(derivation);
   return field;
+}
+
+Nesting Nesting::Into(std::string_view name) const {
+  Nesting inner = *this;
+  if (++inner.depth_ == 0) inner.column_ = name;
+  if (inner.depth_ <= kMaxNesting) return inner;
+  throw PastLimit(Concat("the column ", Quote(column_), " is nested deeper than the limit of ", kMaxNesting,
+                         " levels. Flatten it, or store it as text."));
+}
+
+void RequireShallow(const std::vector<Field>& fields, const Nesting& outer) {
+  for (const Field& field : fields) RequireShallow(field.children, outer.Into(field.name));
 }
 
 void RequireDistinct(const std::vector<Field>& fields) {

@@ -1,12 +1,14 @@
 """Neither metadata nor a caller gets lakedex past the folders that it may touch."""
 
 import json
+import os
 import zlib
 
 import duckdb
 import pytest
 
-from support import files_under, literal, people
+from support import Lake, files_under, literal, people
+from support.other_tables import Files
 
 DESTRUCTIVE = ["vacuum_index('i', grace := 0)", "purge_index('i')", "verify_index('i', repair := true)"]
 # What lakedex's own files are called, so that only the place keeps these safe.
@@ -90,6 +92,43 @@ def test_links_in_an_index_are_removed_and_not_followed(lake, indexed, outside):
     assert not folder.exists()
 
 
+def test_only_files_named_like_lakedexs_are_removed(lake, indexed):
+    folders = lake.home / "log", lake.folder(), lake.folder() / "log"
+    theirs = [folder / name for folder in folders for name in ("notes.tmp", "customer_exports-2024.parquet")]
+    names = "0123456789abcdef.tmp", "1.json.0123456789abcdef.tmp", "1.json.0123456789ab.tmp"
+    drafts = [folder / name for folder in folders for name in names]
+    for path in theirs + drafts:
+        path.write_text("old")
+        os.utime(path, (0, 0))
+    assert run_all(lake, DESTRUCTIVE) == []
+    assert [path for path in theirs + drafts if path.exists()] == theirs
+
+
+def test_an_index_that_was_moved_and_linked_leaves_no_rows_behind(lake, indexed, tmp_path):
+    folder = lake.folder()
+    moved = folder.rename(tmp_path / "other-disk")
+    folder.symlink_to(moved)
+    (moved / "mine.parquet").write_text("precious")
+    lake.check(indexed, "id = 7", "name")
+    assert run_all(lake, ["delete_index('i')", DESTRUCTIVE[0]]) == []
+    assert [path.name for path in moved.iterdir() if path.suffix in (".parquet", ".run")] == ["mine.parquet"]
+    assert not folder.is_symlink()
+
+
+def test_a_home_among_a_tables_files_is_refused(plain, tmp_path):
+    table = Files(tmp_path / "table")
+    table.write("rows", {"id": [1]})
+    with Lake(table.root / "home", plain) as lake:
+        for source in (table.root, table.root / "**/*.parquet"):
+            with pytest.raises(duckdb.Error, match="Choose a home elsewhere"):
+                lake.create("i", source, ["id"])
+        assert not lake.home.exists()
+    with Lake(table.root / ".home", plain) as lake:
+        lake.create("i", table.root, ["id"])
+        lake.set(force=True)
+        lake.check(table, "id = 1")
+
+
 def confine(lake, *folders):
     lake.con.execute(f"SET allowed_directories = [{', '.join(map(literal, folders))}]")
     lake.con.execute("SET enable_external_access = false")
@@ -100,6 +139,16 @@ def test_allowed_directories_are_enough(lake, indexed):
     indexed.append(people([1000]))
     lake.refresh()
     lake.check(indexed, "id IN (7, 1000)", "name", count=2, reads=0)
+
+
+def test_an_allowed_path_is_enough_for_one_file(lake, tmp_path):
+    table = Files(tmp_path / "table")
+    table.source = table.write("rows", {"id": [1, 2]})
+    lake.con.execute(f"SET allowed_paths = [{literal(table.source)}]")
+    confine(lake, lake.home)
+    lake.create("i", table.source, ["id"])
+    lake.set(force=True)
+    lake.check(table, "id = 1", count=1)
 
 
 def test_a_home_that_is_not_allowed_is_neither_read_nor_written(lake, indexed):

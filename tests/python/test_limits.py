@@ -37,7 +37,7 @@ def test_metadata_that_unpacks_past_the_limit_is_refused_within_it(new_worker, t
     start = packer.compress(spaces) + packer.flush(zlib.Z_FULL_FLUSH)
     table.metadata_path.write_bytes(start + (packer.compress(spaces) + packer.flush(zlib.Z_FULL_FLUSH)) * 500)
     worker = new_worker()
-    with pytest.raises(duckdb.Error, match=r"unpacks to more than the limit of 1\.0 GB"):
+    with pytest.raises(duckdb.Error, match=r"Cannot read .*unpacks to more than the limit of 1\.0 GB"):
         worker.run(f"FROM lakedex_scan({literal(table.metadata_path)})")
     assert peak_bytes(worker) < 1.3 * MOST_METADATA_BYTES
 
@@ -52,13 +52,37 @@ def test_types_may_nest_up_to_the_limit(lake, new_table):
             document["schemas"][0]["fields"][1]["type"] = kind
         if depth == 100:
             assert lake.con.execute(f"SELECT id FROM {table.scan()}").fetchall() == []
-    with pytest.raises(duckdb.Error, match="nested more than 100 deep"):
+    with pytest.raises(duckdb.Error, match=r"metadata\.json.*'deep' is nested deeper than the limit of 100"):
         lake.con.execute(f"SELECT id FROM {table.scan()}")
+
+
+def nested_json(path, depth):
+    path.write_text('{"id":1,"deep":' + '{"f":' * depth + "7" + "}" * depth + "}\n")
+    return path
+
+
+def test_a_field_at_the_deepest_level_can_be_a_key(lake, tmp_path):
+    path, key = nested_json(tmp_path / "rows.json", 100), "deep" + ".f" * 100
+    lake.create("i", path, [key], ["id"])
+    with lake.reopened() as fresh:
+        fresh.set(force=True)
+        fresh.check_answer(
+            f"SELECT id FROM lakedex_scan({literal(path)}) WHERE {key} = 7", fetch(lake.plain, "SELECT 1::BIGINT id")
+        )
+
+
+@pytest.mark.parametrize("depth", [101, 3000])
+def test_plain_files_nested_past_the_limit_are_refused(lake, tmp_path, depth):
+    path = nested_json(tmp_path / "rows.json", depth)
+    with pytest.raises(duckdb.Error, match=r"rows\.json.*'deep' is nested deeper than the limit of 100"):
+        lake.create("i", path, ["id"], ["deep"])
+    shallow = f"lakedex_scan({literal(path)}, options := {{maximum_depth: 5}})"
+    assert lake.con.execute(f"SELECT id FROM {shallow}").fetchall() == [(1,)]
 
 
 def test_folders_that_lead_in_a_circle_are_refused(lake, tmp_path):
     table = Files(tmp_path / "table")
-    table.write("deep", {"id": [1]}, **{f"k{level:02}": level for level in range(23)})
+    table.write("deep", {"id": [1]}, **{f"k{level:02}": level for level in range(24)})
     assert lake.con.execute(f"SELECT id FROM {table.scan()}").fetchall() == [(1,)]
     (table.root / "again").symlink_to(table.root)
     with pytest.raises(duckdb.Error, match="deeper than the limit of 24 levels"):

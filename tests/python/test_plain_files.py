@@ -290,3 +290,9 @@ def test_an_index_that_the_environment_s_own_duckdb_built(lake, table):
     subprocess.run([*command, "--home", lake.home], check=True, env={**os.environ, "PYTHONPATH": ""})
     lake.check(table, "id = 7", "name", reads=0)
     assert lake.verify().ok and not lake.refresh().changed
+
+
+def test_a_skipping_index_reports_no_guess_at_the_rows(lake, tmp_path):
+    table = Files(tmp_path / "table", "csv")
+    table.write("rows", {"id": range(1000)})
+    assert lake.sketch("i", table.root, {"id": "bloom"}).message == "Indexed 1 data file."

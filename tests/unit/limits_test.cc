@@ -29,7 +29,7 @@ std::string JsonOf(std::string_view schema, std::string_view record) {
 
 TEST_CASE("an Avro schema cannot get deep or huge through named types") {
   CHECK(JsonOf(Chain(2, 1), "\x02\x04") == R"({"f":{"m":1},"f":{"m":{"m":2}}})");
-  CHECK_THROWS_WITH(JsonOf(Chain(50'000, 1), "\x02"), Contains("nested too deeply"));
+  CHECK_THROWS_WITH(JsonOf(Chain(50'000, 1), "\x02"), Contains("deeper than the limit"));
   CHECK_THROWS_WITH(JsonOf(Chain(60, 2, "null"), "\x02"), Contains("more than the limit"));
 }
 

@@ -84,6 +84,8 @@ TextReader::TextReader(ClientContext& context, const DataFile& file) : connectio
 
 std::string TextReader::Call(std::string_view function, ReaderOptions options) const {
   options.insert(file_.access->options.begin(), file_.access->options.end());
+  // Just deep enough to see that a column is past the limit. DuckDB's time and memory grow with the depth's square.
+  if (file_.format == FileFormat::kJson) options.try_emplace("maximum_depth", Concat(kMaxNesting + 2));
   std::string sql = Concat("FROM system.main.", function, "(", LiteralPath(file_.path));
   for (const auto& [name, value] : options) {
     if (!IsReaderOption(name)) Fail(ErrorKind::kUnsupported, "The reader option ", Quote(name), " is not supported.");

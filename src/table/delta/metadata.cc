@@ -68,10 +68,10 @@ class SchemaReader {
     return (mode_ == "none" ? field["name"] : field["metadata"]["delta.columnMapping.physicalName"]).String();
   }
 
-  std::vector<Field> Fields(const Json& structure, int depth) const {
+  std::vector<Field> Fields(const Json& structure, const Nesting& outer) const {
     std::vector<Field> fields;
     for (const Json& json : structure["fields"].Items()) {
-      Field& field = fields.emplace_back(Typed(json["name"].String(), json["type"], depth));
+      Field& field = fields.emplace_back(Typed(json["name"].String(), json["type"], outer));
       if (mode_ == "id") {
         field.id = json["metadata"]["delta.columnMapping.id"].Int();
         field.mapped_names.clear();
@@ -87,21 +87,21 @@ class SchemaReader {
   }
 
  private:
-  Field Typed(const std::string& name, const Json& type, int depth) const {
-    if (depth > kMaxNesting) Fail(ErrorKind::kCorrupt, "its schema is nested too deeply");
+  Field Typed(const std::string& name, const Json& type, const Nesting& outer) const {
+    const Nesting inner = outer.Into(name);
     Field field{.name = name};
     field.IdentifyBy(name);
     if (type.is_text()) {
       ReadPrimitive(type.Text(), field);
     } else if (const std::string_view kind = type["type"].Text(); kind == "struct") {
       field.kind = TypeKind::kStruct;
-      field.children = Fields(type, depth + 1);
+      field.children = Fields(type, inner);
     } else if (kind == "array") {
       field.kind = TypeKind::kList;
-      field.children = {Typed("element", type["elementType"], depth + 1)};
+      field.children = {Typed("element", type["elementType"], inner)};
     } else if (kind == "map") {
       field.kind = TypeKind::kMap;
-      field.children = {Typed("key", type["keyType"], depth + 1), Typed("value", type["valueType"], depth + 1)};
+      field.children = {Typed("key", type["keyType"], inner), Typed("value", type["valueType"], inner)};
     } else {
       FailUnsupported("type", kind);
     }
@@ -120,7 +120,7 @@ Metadata::Metadata(const Json& action) : id(action["id"].String()) {
   const Json configuration = action["configuration"];
   const SchemaReader reader(AsciiLower(configuration["delta.columnMapping.mode"].StringOr("none")));
   const JsonDocument structure(action["schemaString"].Text());
-  schema = {reader.Fields(structure.root(), 0), true};
+  schema = {reader.Fields(structure.root(), {}), true};
   RequireDistinct(schema.columns);
   const std::vector<Json> fields = structure.root()["fields"].Items();
   for (size_t i = 0; i < fields.size(); ++i) physical_names[schema.columns[i].id] = reader.PhysicalName(fields[i]);

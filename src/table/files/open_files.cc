@@ -50,6 +50,7 @@ std::shared_ptr<const Shape> ShapeOf(const Io& io, const DataFile& file) {
   return io.cache.GetOrLoad<Shape>(key, [&] {
     io.host.CheckInterrupt();
     FileDescription described = Parsing(file.path, [&] { return io.host.Describe(file); });
+    Parsing(file.path, [&] { RequireShallow(described.columns); });
     const std::string digest = Digest128(TypedNames(described));
     auto columns = io.cache.GetOrLoad<Columns>("file columns " + digest, [&] {
       RequireDistinct(described.columns);

@@ -68,6 +68,12 @@ std::optional<FileFormat> Pattern::FormatOf(std::string_view name) {
   return extension == "jsonl" || extension == "ndjson" ? FileFormat::kJson : FileFormatNamed(extension);
 }
 
+bool Pattern::Reaches(std::string_view path) const {
+  if (!path.starts_with(base_ + "/")) return false;
+  path.remove_prefix(base_.size() + 1);
+  return glob_.empty() ? !IsHidden(path) : Matches(glob_, Split(path, '/'));
+}
+
 std::vector<StoredFile> Pattern::ListFolder(Store& store, std::optional<FileFormat>& format) const {
   std::vector<StoredFile> files = store.ListAll(source_, [&](std::string_view name) {
     if (!format && BelongsToTable(name)) {

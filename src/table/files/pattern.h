@@ -18,6 +18,8 @@ class Pattern {
   // The same for a folder and the globs that start in it, so that an index of one serves the others.
   std::string TableId(FileFormat format) const { return Concat(FormatName(format), ":", base_); }
 
+  // Whether a file of its format at `path` would be one of the table's.
+  bool Reaches(std::string_view path) const;
   // Those that match, by name, but for empty texts. Sets `format` if it has no value. Fails if there are none.
   std::vector<StoredFile> List(Store& store, std::optional<FileFormat>& format) const;
 

@@ -6,6 +6,7 @@
 #include "common/parallel.h"
 #include "storage/path.h"
 #include "storage/recheck.h"
+#include "table/iceberg/bounds.h"
 #include "table/iceberg/delete_index.h"
 #include "table/iceberg/metadata.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "table/iceberg/bounds.h"
 #include "table/iceberg/manifest_entry.h"
 
 namespace lakedex::iceberg {

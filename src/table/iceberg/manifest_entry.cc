@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "table/iceberg/bounds.h"
+
 namespace lakedex::iceberg {
 namespace {
 

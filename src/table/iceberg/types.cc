@@ -6,6 +6,7 @@
 #include <map>
 
 #include "common/calendar.h"
+#include "table/iceberg/bounds.h"
 
 namespace lakedex::iceberg {
 namespace {
@@ -103,20 +104,18 @@ Scalar ParseDefault(const Json& json, const Field& field) {
   }
 }
 
-std::vector<Field> ParseFields(const Json& fields, int depth);
+std::vector<Field> ParseFields(const Json& fields, const Nesting& outer);
 
-Field ParseField(int id, std::string_view name, const Json& type, int depth) {
+Field ParseField(int id, std::string_view name, const Json& type, const Nesting& outer) {
   Field field{.id = id, .name = std::string(name)};
-  if (depth > kMaxNesting) {
-    Fail(ErrorKind::kUnsupported, "Columns nested more than ", kMaxNesting, " deep are not supported.");
-  }
+  const Nesting inner = outer.Into(name);
   const std::string_view kind = type.is_text() ? type.Text() : type["type"].Text();
   const auto add = [&](std::string_view part, std::string_view id_name) {
-    field.children.push_back(ParseField(type[id_name].Int(), part, type[part], depth + 1));
+    field.children.push_back(ParseField(type[id_name].Int(), part, type[part], inner));
   };
   if (kind == "struct") {
     field.kind = TypeKind::kStruct;
-    field.children = ParseFields(type["fields"], depth + 1);
+    field.children = ParseFields(type["fields"], inner);
     if (field.children.empty()) {
       Fail(ErrorKind::kUnsupported, "The struct ", Quote(name), " has no fields, which is not supported.");
     }
@@ -133,12 +132,12 @@ Field ParseField(int id, std::string_view name, const Json& type, int depth) {
   return field;
 }
 
-std::vector<Field> ParseFields(const Json& fields, int depth) {
+std::vector<Field> ParseFields(const Json& fields, const Nesting& outer) {
   const std::vector<Json> items = fields.Items();
   std::vector<Field> parsed;
   parsed.reserve(items.size());
   for (const Json& json : items) {
-    Field& field = parsed.emplace_back(ParseField(json["id"].Int(), json["name"].Text(), json["type"], depth));
+    Field& field = parsed.emplace_back(ParseField(json["id"].Int(), json["name"].Text(), json["type"], outer));
     field.initial_default = ParseDefault(json["initial-default"], field);
     if (field.is_scalar() && !field.Holds(field.initial_default)) {
       Fail(ErrorKind::kCorrupt, "the default of ", Quote(field.name), " does not fit its type");
@@ -178,29 +177,10 @@ Transform ParseTransform(const Json& field) {
   return transform;
 }
 
-std::optional<Scalar> DecodeBound(TypeKind kind, std::string_view bytes) {
-  using enum TypeKind;
-  const size_t size = bytes.size();
-  if (kind == kString || kind == kBinary) return Scalar::Bytes(bytes);
-  if (kind == kBoolean && size == 1) return Scalar::Integer(bytes[0] == 0 ? 0 : 1);
-  if (kind == kDecimal && size >= 1 && size <= sizeof(Int128)) return Scalar::Integer(FromBigEndian(bytes));
-  if ((kind == kFloat && size == 4) || (kind == kDouble && (size == 4 || size == 8))) {
-    const double value = size == 4 ? LoadFixed<float>(bytes.data()) : LoadFixed<double>(bytes.data());
-    return std::isnan(value) ? std::nullopt : std::optional(Scalar::Real(value));
-  }
-  const bool may_be_narrow = kind == kInt || kind == kLong || kind == kDate;
-  if (may_be_narrow && size == 4) return Scalar::Integer(LoadFixed<int32_t>(bytes.data()));
-  if ((may_be_narrow || (kind >= kTime && kind <= kTimestampNs)) && size == 8) {
-    return Scalar::Integer(LoadFixed<int64_t>(bytes.data()));
-  }
-  // Among the rest are UUIDs, which Java writers order as signed numbers.
-  return std::nullopt;
-}
-
 }  // namespace
 
 Schema ParseSchema(const Json& schema, std::string_view name_mapping) {
-  Schema parsed{ParseFields(schema["fields"], 0), !name_mapping.empty()};
+  Schema parsed{ParseFields(schema["fields"], {}), !name_mapping.empty()};
   if (parsed.columns.empty()) Fail(ErrorKind::kCorrupt, "its schema has no columns");
   if (parsed.has_name_mapping) MapNames(JsonDocument(name_mapping).root(), parsed.columns);
   return parsed;
@@ -218,39 +198,6 @@ PartitionSpec ParsePartitionSpec(const Json& fields) {
     spec.transforms.push_back(ParseTransform(field));
   }
   return spec;
-}
-
-Range DecodeBounds(TypeKind kind, std::optional<std::string_view> lower, std::optional<std::string_view> upper) {
-  Range open{.high_inclusive = false};
-  const auto low = lower ? DecodeBound(kind, *lower) : std::nullopt;
-  const auto high = upper ? DecodeBound(kind, *upper) : std::nullopt;
-  // Writers that let a NaN into one bound got the other wrong too.
-  if ((lower && !low) || (upper && !high)) return open;
-  Range range = open;
-  if (low) range.low = *low;
-  if (high && high->is_bytes()) {
-    // Some writers cut an upper bound short without raising it.
-    range.high = ValueSet::StartingWith(high->bytes()).ranges().front().high;
-  } else if (high) {
-    range.high = *high;
-    range.high_inclusive = true;
-  }
-  return range.empty() ? open : range;
-}
-
-std::string FromHex(std::string_view text) {
-  std::string digits(text);
-  std::erase(digits, '-');
-  std::string bytes;
-  for (size_t at = 0; at < digits.size(); at += 2) {
-    uint8_t byte = 0;
-    const char* pair = &digits[at];
-    if (at + 1 == digits.size() || std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) {
-      Fail(ErrorKind::kCorrupt, Quote(text), " is not hexadecimal");
-    }
-    bytes.push_back(static_cast<char>(byte));
-  }
-  return bytes;
 }
 
 }  // namespace lakedex::iceberg
