@@ -296,3 +296,18 @@ def test_a_skipping_index_reports_no_guess_at_the_rows(lake, tmp_path):
     table = Files(tmp_path / "table", "csv")
     table.write("rows", {"id": range(1000)})
     assert lake.sketch("i", table.root, {"id": "bloom"}).message == "Indexed 1 data file."
+
+
+@pytest.mark.parametrize("caches_footers", [False, True])
+def test_a_file_rewritten_at_the_same_size_and_time_is_read_afresh(lake, tmp_path, caches_footers):
+    lake.con.execute(f"SET parquet_metadata_cache = {caches_footers}")
+    lake.set(force=True)
+    table, sizes = Files(tmp_path / "table"), set()
+    for key in (1, 2, 3):
+        path = table.write("rows", {"id": [key], "name": [f"name-{key}"]})
+        os.utime(path, (1000, 1000))
+        sizes.add(path.stat().st_size)
+        lake.check(table, f"id = {key}", count=1, uses=ANY)
+        lake.create("i", table.root, ["id"], ["name"]) if key == 1 else lake.refresh()
+        lake.check(table, f"id = {key}", count=1, reads=0)
+    assert len(sizes) == 1

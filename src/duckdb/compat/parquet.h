@@ -27,9 +27,6 @@ class ParquetFile {
   // For each row group. Null where it has none.
   std::vector<db::unique_ptr<db::BaseStatistics>> StatisticsOf(ClientContext& context, idx_t column) const;
 
-  // Takes what was read of it out of DuckDB's cache of files, which may otherwise grow to the memory limit.
-  void Uncache(ClientContext& context) const;
-
  private:
   friend class RowGroupScan;
 
@@ -73,5 +70,8 @@ class RowGroupScan {
   std::unique_ptr<State> state_;
   uint64_t skipped_bytes_ = 0;
 };
+
+// Takes a file's bytes out of DuckDB's cache of files, which may otherwise grow to the memory limit.
+void Uncache(ClientContext& context, const std::string& path);
 
 }  // namespace lakedex::duck

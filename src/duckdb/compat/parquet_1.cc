@@ -103,8 +103,8 @@ std::vector<db::unique_ptr<db::BaseStatistics>> ParquetFile::StatisticsOf(Client
   return statistics;
 }
 
-void ParquetFile::Uncache(ClientContext& context) const {
-  const auto cached = db::ExternalFileCache::Get(context).GetOrCreateCachedFile(reader_->GetFileName());
+void Uncache(ClientContext& context, const std::string& path) {
+  const auto cached = db::ExternalFileCache::Get(context).GetOrCreateCachedFile(path);
   cached->Ranges(cached->lock.GetExclusiveLock()).clear();
 }
 

@@ -54,8 +54,10 @@ std::vector<db::unique_ptr<db::BaseStatistics>> ParquetFile::StatisticsOf(Client
   return statistics;
 }
 
-// By default DuckDB 2 caches no local file.
-void ParquetFile::Uncache(ClientContext& /*context*/) const {}
+void Uncache(ClientContext& context, const std::string& path) {
+  db::ExternalFileCache& cache = db::ExternalFileCache::Get(context);
+  if (cache.ShouldCacheFile(path)) cache.DropBlocks(*cache.GetOrCreateCachedFile(path));
+}
 
 struct RowGroupScan::State {
   db::ParquetReadLocalState& local() const { return reinterpret_cast<ThreadFileState&>(*owner).state; }

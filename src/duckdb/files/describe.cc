@@ -7,6 +7,7 @@
 #include "duckdb/files/opened_file.h"
 #include "duckdb/files/text_reader.h"
 #include "duckdb/values.h"
+#include "storage/path.h"
 
 namespace lakedex::duck {
 namespace {
@@ -95,6 +96,12 @@ std::vector<Field> FieldsOf(const FileColumns& columns) {
 }  // namespace
 
 FileDescription DescribeFile(ClientContext& context, Store& store, const DataFile& file) {
+  // Each version of a plain file comes here first. DuckDB takes a local one for the last if they have the same size and
+  // were written in the same second, and would read that one's bytes.
+  if (!IsRemote(file.path)) {
+    Uncache(context, file.path);
+    db::ObjectCache::GetObjectCache(context).DeleteWithTypePrefix<db::ParquetFileMetadataCache>(file.path);
+  }
   if (file.format == FileFormat::kCsv || file.format == FileFormat::kJson) return DescribeText(context, store, file);
   if (file.access && !file.access->options.empty()) {
     Fail(ErrorKind::kUsage, "Reader options are for CSV and JSON files. Leave them out.");

@@ -69,7 +69,7 @@ bool FileCursor::Next(DataChunk& chunk) {
     if (chunk.size() > 0) return true;
     chunk.Reset();
   }
-  if (tasks_.reads_once && file_ && file_->is_parquet()) file_->parquet().Uncache(context_);
+  if (tasks_.reads_once && file_ && file_->is_parquet()) Uncache(context_, file_->parquet().reader().GetFileName());
   return false;
 }
 
