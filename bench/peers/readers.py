@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -60,6 +61,9 @@ def _polars(metadata: Path, _prepared: Path) -> Opened:
 
 def _clickhouse(metadata: Path, _prepared: Path) -> Opened:
     from chdb import session
+
+    # It reads only files under its working folder.
+    os.chdir(metadata.parents[2])
 
     def fetch(connection: session.Session, query: Query) -> pa.Table:
         return connection.query(query.on(f"icebergLocal({literal(metadata.parents[1])})"), "ArrowTable")

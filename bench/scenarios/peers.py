@@ -18,7 +18,7 @@ from lakedex._arguments import literal
 _WORKS = {"one": "One key", "hundred": "100 keys", "range": "0.1% range", "whole_row": "`SELECT *`"}
 _COVERED = ("one", "hundred", "range")
 _TIMES_THE_LIMIT = {"one": 2, "hundred": 3, "range": 2}
-_HEADER = ("", *_WORKS.values(), "Cold", *(f"Keys/s, {n} threads" for n in THREADS), "Memory")
+_HEADER = ("", *_WORKS.values(), "Cold", *(f"Keys/s, threads: {n}" for n in THREADS), "Memory")
 
 
 def peers(context: Context, shape: str) -> None:
