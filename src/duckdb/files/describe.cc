@@ -100,7 +100,8 @@ FileDescription DescribeFile(ClientContext& context, Store& store, const DataFil
   // were written in the same second, and would read that one's bytes.
   if (!IsRemote(file.path)) {
     Uncache(context, file.path);
-    db::ObjectCache::GetObjectCache(context).DeleteWithTypePrefix<db::ParquetFileMetadataCache>(file.path);
+    // The key of its cached footer is spelled out, since DuckDB 2 does not export the prefix.
+    db::ObjectCache::GetObjectCache(context).Delete("parquet_metadata-" + file.path);
   }
   if (file.format == FileFormat::kCsv || file.format == FileFormat::kJson) return DescribeText(context, store, file);
   if (file.access && !file.access->options.empty()) {
