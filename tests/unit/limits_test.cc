@@ -55,7 +55,8 @@ TEST_CASE("a few bytes that state a large size get no memory for it") {
   CHECK_THROWS_WITH(Lz4Decompress("abc", 900'000'000, out), Contains("cannot unpack to"));
   CHECK(out.capacity() < 1000);
 
-  const std::string zeros(20'000'000, '\0');
+  std::string zeros;
+  zeros.resize(20'000'000);
   std::string packed;
   Lz4Compress(zeros, packed);
   Lz4Decompress(packed, zeros.size(), out);
