@@ -71,7 +71,8 @@ def test_a_field_at_the_deepest_level_can_be_a_key(lake, tmp_path):
         )
 
 
-@pytest.mark.parametrize("depth", [101, 3000])
+# DuckDB 2 itself reads no JSON of more than 128 levels.
+@pytest.mark.parametrize("depth", [101, 3000] if duckdb.__version__ < "2" else [101])
 def test_plain_files_nested_past_the_limit_are_refused(lake, tmp_path, depth):
     path = nested_json(tmp_path / "rows.json", depth)
     with pytest.raises(duckdb.Error, match=r"rows\.json.*'deep' is nested deeper than the limit of 100"):
