@@ -31,9 +31,7 @@ private[lakedex] final class HadoopStore(conf: Configuration, home: String, back
   private def perform(action: String, files: FileSystem, path: Path, in: In, out: Out): Any = action match {
     case "stat" => unlessMissing(writeInfo(files.getFileStatus(path), out))
     case "read" =>
-      val size = files.getFileStatus(path).getLen
-      out.varint(size)
-      if (size <= in.varint()) read(files, path, 0, size, out)
+      WholeFile.answer(files.getFileStatus(path).getLen, in, out)(size => read(files, path, 0, size.toLong, out))
     case "read_range" => read(files, path, in.varint(), in.varint(), out)
     case "list" =>
       unlessMissing(for (entry <- files.listStatus(path) if entry.getPath.depth > path.depth)

@@ -11,7 +11,7 @@ import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.sources.Filter
 
 import lakedex.spark.UnsupportedException
-import lakedex.spark.core.{Field, In, Out, Shared}
+import lakedex.spark.core.{Field, In, Out, Shared, WholeFile}
 
 /** An Iceberg table's files, through its own FileIO, which may have credentials that Hadoop lacks.
   *
@@ -36,7 +36,7 @@ private[lakedex] final class IcebergFiles(io: FileIO, folders: Seq[String]) {
       action match {
         // Iceberg never writes a name twice.
         case "stat" => if (file.exists) out.flag(false).varint(file.getLength).zigzag(0).text(file.getLength.toString)
-        case "read" => read(0, Math.toIntExact(file.getLength))
+        case "read" => WholeFile.answer(file.getLength, in, out)(read(0, _))
         case "read_range" => read(in.varint(), in.int())
         case _ =>
       }
