@@ -23,8 +23,8 @@ _CHANGES = 5000
 _CHANGES_PER_KILL = 50
 _PAUSE_SECONDS = 0.05
 _GRACE_SECONDS = 10
-# Small, so that it is full before memory is first measured.
-_SETUP = "SET lakedex_cache_size = '8MB'"
+# A cache that is still filling when memory is first measured would look like a leak, or hide one.
+_SETUP = "SET lakedex_cache_size = '8MB'; SET enable_external_file_cache = false"
 
 
 class _Process:
@@ -84,8 +84,8 @@ def soak(context: Context) -> None:
                 process.kill()
         _report_answers(context, watcher, readers, kills)
         for name, early, late in zip(("watcher", "first reader"), before, after, strict=True):
-            holds = late.memory <= early.memory * 1.1 and late.descriptors <= early.descriptors
-            report.target(f"The {name}'s memory and open files", str(early), str(late), "", "at most +10%", holds)
+            holds = late.memory <= early.memory * 1.05 and late.descriptors <= early.descriptors
+            report.target(f"The {name}'s memory and open files", str(early), str(late), "", "at most +5%", holds)
         writer.compact()
         report.within("One key at the end", at_start, _lookup_time(con, writer), 2)
         _check_folder(context, Lakedex(con))
