@@ -24,7 +24,7 @@ _CHANGES_PER_KILL = 50
 _PAUSE_SECONDS = 0.05
 _GRACE_SECONDS = 10
 # A cache that is still filling when memory is first measured would look like a leak, or hide one.
-_SETUP = "SET lakedex_cache_size = '8MB'; SET enable_external_file_cache = false"
+_SETUP = "SET lakedex_cache_size = '1MB'; SET enable_external_file_cache = false"
 
 
 class _Process:
