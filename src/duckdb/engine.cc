@@ -8,6 +8,7 @@
 #include "duckdb/files/describe.h"
 #include "duckdb/scan/predicates.h"
 #include "duckdb/settings.h"
+#include "duckdb/time_zone.h"
 #include "duckdb/values.h"
 
 namespace lakedex::duck {
@@ -111,6 +112,18 @@ void DuckEngine::CheckInterrupt() {
 
 size_t DuckEngine::threads() {
   return db::TaskScheduler::GetScheduler(context_).NumberOfThreads();
+}
+
+std::string DuckEngine::time_zone() {
+  return TimeZoneOf(context_);
+}
+
+int64_t DuckEngine::InstantOf(int64_t local_time) {
+  return InstantIn(context_, local_time);
+}
+
+int64_t DuckEngine::LocalTimeOf(int64_t instant) {
+  return LocalTimeIn(context_, instant);
 }
 
 std::optional<CatalogTable> DuckEngine::FindInCatalog(const std::string& source) {

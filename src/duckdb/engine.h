@@ -35,6 +35,9 @@ class DuckEngine : public Engine {
   void Warn(const std::string& cause, const std::string& message) override;
   void CheckInterrupt() override;
   size_t threads() override;
+  std::string time_zone() override;
+  int64_t InstantOf(int64_t local_time) override;
+  int64_t LocalTimeOf(int64_t instant) override;
   std::optional<CatalogTable> FindInCatalog(const std::string& source) override;
   std::vector<std::string> TablesBeside(const std::string& source) override;
 

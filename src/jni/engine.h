@@ -31,6 +31,10 @@ class JvmEngine : public Engine {
   void CheckInterrupt() override { jvm_.Ask("check_interrupt"); }
   size_t threads() override;
   std::string calendar() override { return calendar_; }
+  std::string time_zone() override;
+  int64_t InstantOf(int64_t local_time) override { return ConvertTime("instant_of", local_time); }
+  int64_t LocalTimeOf(int64_t instant) override { return ConvertTime("local_time_of", instant); }
+  bool has_local_delta_partitions() override { return true; }
   std::optional<CatalogTable> FindInCatalog(const std::string& source) override;
 
   bool WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) override;
@@ -47,6 +51,7 @@ class JvmEngine : public Engine {
  private:
   // Asks for a cursor, and lets `visit` take one item at a time from its batches.
   void Drain(std::string_view name, const std::string& arguments, const std::function<void(ByteReader&)>& visit) const;
+  int64_t ConvertTime(std::string_view question, int64_t micros) const;
   // As the Scala class EntrySource reads them.
   void PutFiles(std::string& out, std::span<const RunFile> files) const;
   std::string Describe(const Io& io, const EntrySource& source) const;

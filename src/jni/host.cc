@@ -114,6 +114,18 @@ size_t JvmEngine::threads() {
   return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMostOnTheDriver);
 }
 
+std::string JvmEngine::time_zone() {
+  const std::string answer = jvm_.Ask("time_zone");
+  ByteReader in(answer);
+  return ReadText(in);
+}
+
+int64_t JvmEngine::ConvertTime(std::string_view question, int64_t micros) const {
+  std::string arguments;
+  PutZigzag(arguments, micros);
+  return ByteReader(jvm_.Ask(question, arguments)).Zigzag();
+}
+
 std::optional<CatalogTable> JvmEngine::FindInCatalog(const std::string& source) {
   std::string arguments;
   PutString(arguments, source);

@@ -85,6 +85,13 @@ class Host {
 
   // Names all that decides which dates and timestamps it reads where calendars differ: see Stripe::modern_from.
   virtual std::string calendar() { return "as stored"; }
+  // The session's zone. Whatever is cached, and follows from the two conversions below, has this in its key.
+  virtual std::string time_zone() { return "UTC"; }
+  // Between what a clock in that zone shows and the instant, both in microseconds from 1970.
+  virtual int64_t InstantOf(int64_t local_time) { return local_time; }
+  virtual int64_t LocalTimeOf(int64_t instant) { return instant; }
+  // Whether its own reader takes a Delta partition's timestamp without a zone as a local time, and not as UTC.
+  virtual bool has_local_delta_partitions() { return false; }
   // One for each of the columns; or none, if the host cannot tell.
   virtual std::vector<ColumnChunks> ChunksOf(const DataFile& /*file*/, const std::vector<Field>& /*columns*/) {
     return {};

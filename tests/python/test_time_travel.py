@@ -1,6 +1,6 @@
 """Snapshots, times, branches and tags, and the index versions that serve them."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 
 import duckdb
 import pytest
@@ -137,3 +137,13 @@ def test_retained_index_version_serves_a_rollback(lake, indexed):
     lake.refresh(mode="full")
     indexed.roll_back(first)
     lake.check(indexed, "id = 7", "name", reads=0)
+
+
+@pytest.mark.parametrize("kind", ["", "TIMESTAMP "])
+def test_a_time_without_a_zone_is_in_the_connection_s(lake, new_table, kind):
+    table, noon = new_table(), datetime(2100, 1, 1, 12, tzinfo=timezone.utc)
+    first = table.append(people([1]), at=noon)
+    table.append(people([2]), at=noon + timedelta(hours=2))
+    lake.con.execute("SET SESSION TimeZone = 'Asia/Tokyo'")
+    scan = scan_at(table, f"as_of := {kind}'2100-01-01 22:00:00'")
+    lake.check(table, "id > 0", scan=scan, snapshot=first, uses=None, count=1)

@@ -7,6 +7,7 @@
 #include "duckdb/errors.h"
 #include "duckdb/settings.h"
 #include "duckdb/stores/s3_access.h"
+#include "duckdb/time_zone.h"
 
 namespace lakedex::duck {
 namespace {
@@ -29,6 +30,7 @@ class Running : public db::GlobalTableFunctionState {
   Running(ClientContext& context, const Call& call)
       : connection_(*context.db), engine_(*connection_.context, DuckEngine::Task::kOperation) {
     CopyNetworkSettings(context, *connection_.context);
+    CopyTimeZone(context, *connection_.context);
     // Binding a function reads the catalog, which needs a transaction.
     connection_.BeginTransaction();
     result_ = std::async(std::launch::async,

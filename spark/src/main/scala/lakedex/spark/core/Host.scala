@@ -2,12 +2,14 @@ package lakedex.spark.core
 
 import java.nio.charset.StandardCharsets.UTF_8
 import java.security.PrivilegedAction
+import java.time.ZoneOffset
 import java.util.concurrent.ConcurrentHashMap
 import java.util.concurrent.atomic.AtomicInteger
 
 import org.apache.hadoop.security.UserGroupInformation
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
+import org.apache.spark.sql.catalyst.util.DateTimeUtils
 
 import lakedex.spark.build.{Digests, EntrySource, RunBuilder, Samples, Sketches}
 import lakedex.spark.plan.Conditions
@@ -19,6 +21,7 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
   private val user = UserGroupInformation.getCurrentUser
   private lazy val hadoopConf = spark.sessionState.newHadoopConf()
   private lazy val store = new HadoopStore(hadoopConf, home, backsOff = isQuery)
+  private lazy val zone = DateTimeUtils.getZoneId(spark.sessionState.conf.sessionLocalTimeZone).normalized
   private val cursors = new ConcurrentHashMap[Int, Rows[Out => Any]]
   private val cursorCount = new AtomicInteger
 
@@ -54,6 +57,9 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
   private def dispatch(question: String, in: In, out: Out): Any = question match {
     case "check_interrupt" => if (caller.isInterrupted) throw new InterruptedException
     case "warn" => Core.warnOnce(in.text(), Remedies.forSpark(in.text()))
+    case "time_zone" => out.text(if (zone == ZoneOffset.UTC) "UTC" else zone.getId)
+    case "instant_of" => out.zigzag(DateTimeUtils.convertTz(in.zigzag(), zone, ZoneOffset.UTC))
+    case "local_time_of" => out.zigzag(DateTimeUtils.convertTz(in.zigzag(), ZoneOffset.UTC, zone))
     case "show" =>
       val field = Field.read(in)
       val text =
