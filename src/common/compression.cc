@@ -98,13 +98,17 @@ void Lz4Compress(std::string_view plain, std::string& out) {
 
 void Lz4Decompress(std::string_view compressed, size_t plain_size, std::string& out) {
   RequirePlausible(plain_size, compressed.size());
-  if (plain_size > kMostPageBytes) Fail(ErrorKind::kCorrupt, "it states a size that no page has");
-  Resize(out, plain_size);
-  const auto size = static_cast<int>(plain_size);
-  if (duckdb_lz4::LZ4_decompress_safe(compressed.data(), out.data(), static_cast<int>(compressed.size()), size) !=
-      size) {
-    Fail(ErrorKind::kCorrupt, "its LZ4 data is not valid");
-  }
+  Lz4DecompressUpTo(compressed, plain_size, out);
+  if (out.size() != plain_size) Fail(ErrorKind::kCorrupt, "its LZ4 data is not valid");
+}
+
+void Lz4DecompressUpTo(std::string_view compressed, size_t most_bytes, std::string& out) {
+  if (most_bytes > kMostPageBytes) Fail(ErrorKind::kCorrupt, "it states a size that no page has");
+  Resize(out, most_bytes);
+  const int size = duckdb_lz4::LZ4_decompress_safe(compressed.data(), out.data(), static_cast<int>(compressed.size()),
+                                                   static_cast<int>(most_bytes));
+  if (size < 0) Fail(ErrorKind::kCorrupt, "its LZ4 data is not valid");
+  out.resize(size);
 }
 
 }  // namespace lakedex

@@ -14,5 +14,6 @@ void Unzstd(std::string_view compressed, std::string& out);
 // Raw LZ4 blocks, which do not record their size.
 void Lz4Compress(std::string_view plain, std::string& out);
 void Lz4Decompress(std::string_view compressed, size_t plain_size, std::string& out);
+void Lz4DecompressUpTo(std::string_view compressed, size_t most_bytes, std::string& out);
 
 }  // namespace lakedex

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "duckdb/files/orc_reader.h"
+#include "duckdb/files/orc_times.h"
 #include "duckdb/files/row_source.h"
 
 namespace lakedex::duck {
@@ -30,6 +31,10 @@ class OrcSource : public RowSource {
     size_ = info->size;
     db::ArrowSchemaWrapper schema;
     stripes_ = Ask(-1, schema, nullptr);
+    if (auto far = HasTimestamp(schema.arrow_schema) ? orc::FarTimes::Find(store, path_, size_) : nullptr) {
+      size_ = far->size();
+      times_.emplace(context, std::move(far), schema.arrow_schema).RestoreTypes(schema.arrow_schema);
+    }
     db::ArrowTableSchema table;
     db::ArrowTableFunction::PopulateArrowTableSchema(context, table, schema.arrow_schema);
     for (size_t i = 0; i < table.GetNames().size(); ++i) {
@@ -66,7 +71,9 @@ class OrcSource : public RowSource {
   void ReadStripe() {
     db::ArrowSchemaWrapper schema;
     auto rows = db::make_uniq<db::ArrowArrayWrapper>();
-    Ask(next_stripe_++, schema, &rows->arrow_array);
+    const int64_t stripe = next_stripe_++;
+    Ask(stripe, schema, &rows->arrow_array);
+    if (times_) times_->Restore(stripe, selected_, schema.arrow_schema, rows->arrow_array);
     stripe_schema_ = std::make_unique<db::ArrowTableSchema>();
     db::ArrowTableFunction::PopulateArrowTableSchema(context_, *stripe_schema_, schema.arrow_schema);
     stripe_ = std::make_unique<db::ArrowScanLocalState>(std::move(rows), context_);
@@ -75,7 +82,9 @@ class OrcSource : public RowSource {
   static int ReadBytes(void* file, uint64_t offset, uint64_t size, char* bytes) {
     auto& source = *static_cast<OrcSource*>(file);
     try {
-      source.store_.ReadRange(source.path_, offset, size).copy(bytes, size);
+      const auto& times = source.times_;
+      (times ? times->file().Read(offset, size) : source.store_.ReadRange(source.path_, offset, size))
+          .copy(bytes, size);
       return 0;
     } catch (...) {
       source.read_failure_ = std::current_exception();
@@ -107,6 +116,7 @@ class OrcSource : public RowSource {
   Store& store_;
   std::string path_;
   uint64_t size_ = 0;
+  std::optional<OrcTimes> times_;
   std::exception_ptr read_failure_;
   int64_t stripes_ = 0;
   int64_t next_stripe_ = 0;
