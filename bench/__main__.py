@@ -7,7 +7,6 @@ wrong; a missed target is only reported.
 from __future__ import annotations
 
 import argparse
-import logging
 import os
 import platform
 import sys
@@ -78,8 +77,8 @@ def main() -> int:
     args = _parse()
     data, report, failed = args.data.resolve(), Report(), []
     data.mkdir(parents=True, exist_ok=True)
-    # PyIceberg writes no version hint, which lakedex would point out for every connection.
-    logging.getLogger("lakedex").addFilter(lambda record: "version hint" not in record.getMessage())
+    # PyIceberg writes no version hint, and no commit fails here.
+    os.environ["LAKEDEX_GUESS_VERSION"] = "1"
     print(f"# lakedex {lakedex.__version__} on DuckDB {duckdb.__version__}")
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
     report.text(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GB of memory.")

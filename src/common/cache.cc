@@ -1,6 +1,24 @@
 #include "common/cache.h"
 
+#include <algorithm>
+#include <vector>
+
+#include "common/text.h"
+
 namespace lakedex {
+namespace {
+
+struct Family {
+  std::vector<std::string> keys;
+
+  size_t MemoryBytes() const {
+    size_t bytes = 0;
+    for (const std::string& key : keys) bytes += sizeof(std::string) + key.size();
+    return bytes;
+  }
+};
+
+}  // namespace
 
 void Cache::Grow(std::string_view key, size_t bytes) {
   const std::scoped_lock lock(mutex_);
@@ -10,6 +28,26 @@ void Cache::Grow(std::string_view key, size_t bytes) {
   used_ += bytes;
   if (found->second->bytes > capacity_) Remove(found->second);
   ShrinkTo(capacity_);
+}
+
+// Of threads that add at the same moment, one's key may be lost, and is then dropped as any other.
+void Cache::AddToFamily(std::string_view family, std::string key) {
+  constexpr size_t kMostMembers = 8;
+  std::string name = Concat("family ", family);
+  const auto known = Find<Family>(name);
+  auto next = known ? std::make_shared<Family>(*known) : std::make_shared<Family>();
+  {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(next->keys, [&](const std::string& other) { return other == key || !by_key_.contains(other); });
+    if (next->keys.size() >= kMostMembers) {
+      const auto least = std::ranges::min_element(
+          next->keys, {}, [&](const std::string& other) { return by_key_.at(other)->last_use; });
+      Remove(by_key_.at(*least));
+      next->keys.erase(least);
+    }
+  }
+  next->keys.push_back(std::move(key));
+  Put<Family>(std::move(name), std::move(next));
 }
 
 void Cache::Erase(std::string_view key) {
@@ -33,6 +71,7 @@ std::shared_ptr<const void> Cache::FindAny(std::string_view key) {
   const auto found = by_key_.find(key);
   if (found == by_key_.end()) return nullptr;
   newest_first_.splice(newest_first_.begin(), newest_first_, found->second);
+  found->second->last_use = ++uses_;
   return found->second->object;
 }
 
@@ -43,7 +82,7 @@ void Cache::PutAny(std::string key, std::shared_ptr<const void> object, size_t b
   if (const auto found = by_key_.find(key); found != by_key_.end()) Remove(found->second);
   if (bytes > capacity_) return;
   ShrinkTo(capacity_ - bytes);
-  newest_first_.push_front({std::move(key), std::move(object), bytes});
+  newest_first_.push_front({std::move(key), std::move(object), bytes, ++uses_});
   by_key_.emplace(newest_first_.front().key, newest_first_.begin());
   used_ += bytes;
 }

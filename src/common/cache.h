@@ -42,6 +42,9 @@ class Cache {
 
   // For an object that loads parts of itself later: counts `bytes` more for the one under `key`.
   void Grow(std::string_view key, size_t bytes);
+  // For objects that supersede each other, as a table's snapshots do. Adds `key` to a family, and drops all but the
+  // most recently used few of its members. Call it when the key's object is loaded.
+  void AddToFamily(std::string_view family, std::string key);
   void Erase(std::string_view key);
   size_t capacity() const { return capacity_; }
   void SetCapacity(size_t bytes);
@@ -52,6 +55,7 @@ class Cache {
     std::string key;
     std::shared_ptr<const void> object;
     size_t bytes;
+    uint64_t last_use;
   };
 
   std::shared_ptr<const void> FindAny(std::string_view key);
@@ -62,6 +66,7 @@ class Cache {
   std::mutex mutex_;
   std::atomic<size_t> capacity_ = kDefaultCapacity;
   size_t used_ = 0;
+  uint64_t uses_ = 0;
   std::list<Item> newest_first_;
   std::unordered_map<std::string_view, std::list<Item>::iterator> by_key_;
 };

@@ -40,6 +40,11 @@ bool IsTrue(const Value& value) {
   return !value.IsNull() && db::BooleanValue::Get(value);
 }
 
+Value FlagInEnvironment(const char* name) {
+  const std::string text = AsciiLower(Environment(name));
+  return Value::BOOLEAN(text == "1" || text == "true");
+}
+
 std::vector<std::string> LowerNames(const Value& list) {
   std::vector<std::string> names;
   if (list.IsNull()) return names;
@@ -73,9 +78,11 @@ void RegisterSettings(db::DBConfig& config) {
                             Value::BOOLEAN(false));
   config.AddExtensionOption("lakedex_only", "If not empty, the only indexes that queries may use", names, no_names);
   config.AddExtensionOption("lakedex_exclude", "Indexes that queries may not use", names, no_names);
-  const std::string records = AsciiLower(Environment("LAKEDEX_RECORD_USAGE"));
+  config.AddExtensionOption("lakedex_guess_version",
+                            "Read an Iceberg folder at its highest-numbered metadata file, if only a catalog knows",
+                            LogicalType::BOOLEAN, FlagInEnvironment("LAKEDEX_GUESS_VERSION"));
   config.AddExtensionOption("lakedex_record_usage", "Keep a local record of the shapes of scans, and of index use",
-                            LogicalType::BOOLEAN, Value::BOOLEAN(records == "1" || records == "true"), nullptr,
+                            LogicalType::BOOLEAN, FlagInEnvironment("LAKEDEX_RECORD_USAGE"), nullptr,
                             db::SetScope::GLOBAL);
   config.AddExtensionOption("lakedex_batch_rows", "A build commits after about this many rows", LogicalType::UBIGINT,
                             Value::UBIGINT(Workspace::kDefaultBatchRows));
@@ -100,6 +107,14 @@ bool IsEnabled(ClientContext& context) {
 
 bool RecordsUsage(ClientContext& context) {
   return IsTrue(Setting(context, "lakedex_record_usage"));
+}
+
+bool DuckDbGuessesVersions(ClientContext& context) {
+  return IsTrue(Setting(context, "unsafe_enable_version_guessing"));
+}
+
+bool GuessesVersions(ClientContext& context) {
+  return IsTrue(Setting(context, "lakedex_guess_version")) || DuckDbGuessesVersions(context);
 }
 
 bool TakesEveryScan(ClientContext& context) {

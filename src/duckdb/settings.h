@@ -18,6 +18,9 @@ std::string Environment(const char* name);
 Home HomeOf(ClientContext& context);
 bool IsEnabled(ClientContext& context);
 bool RecordsUsage(ClientContext& context);
+// DuckDB's own opt-in to guessing an Iceberg version; and that or lakedex's.
+bool DuckDbGuessesVersions(ClientContext& context);
+bool GuessesVersions(ClientContext& context);
 // Whether lakedex also reads tables that have no index, to describe or to record their scans.
 bool TakesEveryScan(ClientContext& context);
 PlanOptions PlanOptionsOf(ClientContext& context);

@@ -132,9 +132,12 @@ class Matcher {
 
 std::shared_ptr<const Coverage> Coverage::Of(const Io& io, const Snapshot& snapshot, const Index& index,
                                              const IndexState& state, Need need) {
-  return io.cache.GetOrLoad<Coverage>(Concat("coverage ", static_cast<int>(need), " ", state.number, index.folder(),
-                                             snapshot.info().cache_key, io.host.calendar()),
-                                      [&] { return Compute(io, snapshot, index, state, need); });
+  const std::string key = Concat("coverage ", static_cast<int>(need), " ", state.number, index.folder(),
+                                 snapshot.info().cache_key, io.host.calendar());
+  return io.cache.GetOrLoad<Coverage>(key, [&] {
+    io.cache.AddToFamily(Concat("coverage ", index.folder(), snapshot.info().root), key);
+    return Compute(io, snapshot, index, state, need);
+  });
 }
 
 Coverage Coverage::Compute(const Io& io, const Snapshot& snapshot, const Index& index, const IndexState& state,

@@ -71,7 +71,7 @@ Erasure Erasure::Of(const Io& io, const Snapshot& snapshot) {
     omissions[i] = DeletedRows(io, *files[i].file, snapshot.DeletesOf(io, *files[i].file));
   });
   for (size_t i = 0; i < files.size(); ++i) {
-    if (omissions[i]) erasure.by_file_[Fingerprint(files[i].file->Identity())] = omissions[i];
+    if (omissions[i]) erasure.by_file_[Fingerprint(files[i].file->ZonelessIdentity())] = omissions[i];
   }
   return erasure;
 }
@@ -98,12 +98,12 @@ void Erasure::Save(const Io& io, const Home& home, const std::string& table_id, 
 
 std::shared_ptr<const Omission> Erasure::OmissionOf(const DataFile& file) const {
   if (by_file_.empty()) return nullptr;
-  const auto found = by_file_.find(Fingerprint(file.Identity()));
+  const auto found = by_file_.find(Fingerprint(file.ZonelessIdentity()));
   return found == by_file_.end() ? nullptr : found->second;
 }
 
 bool OmitsAllRows(const Omission* omission, const DataFile& file) {
-  return omission != nullptr && omission->All().CountIn(0, file.rows) == file.rows;
+  return omission != nullptr && file.rows_are_exact && omission->All().CountIn(0, file.rows) == file.rows;
 }
 
 }  // namespace lakedex

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace lakedex {
 
 namespace {
 
 constexpr std::array<std::string_view, 5> kFormatNames = {"parquet", "orc", "avro", "csv", "json"};
+
+uint64_t GuessedRows(uint64_t bytes) {
+  constexpr uint64_t kBytesPerRow = 64;
+  return (bytes / kBytesPerRow) + 1;
+}
 
 }  // namespace
 
@@ -22,8 +28,7 @@ std::string_view FormatName(FileFormat format) {
 }
 
 void DataFile::GuessRows() {
-  constexpr uint64_t kBytesPerRow = 64;
-  rows = (bytes / kBytesPerRow) + 1;
+  rows = GuessedRows(bytes);
   rows_are_exact = false;
 }
 
@@ -56,11 +61,22 @@ std::string DataFile::Identity() const {
   return out;
 }
 
+std::string DataFile::ZonelessIdentity() const {
+  constexpr Int128 kMicrosPerSecond = 1'000'000;
+  DataFile in_utc = *this;
+  for (auto& [transform, value] : in_utc.partition) {
+    if (transform.kind != Transform::Kind::kIdentity || !value.is_integer()) continue;
+    value = Scalar::Integer(value.integer() + (std::exchange(transform.parameter, 0) * kMicrosPerSecond));
+  }
+  return in_utc.Identity();
+}
+
 DataFile DataFile::FromIdentity(std::string_view identity) {
   ByteReader in(identity);
   DataFile file;
   file.bytes = in.Varint();
   file.rows = in.Varint();
+  file.rows_are_exact = file.rows != GuessedRows(file.bytes);  // an identity does not say
   file.name = in.String();
   file.birth = in.Zigzag();
   file.sequence = in.Zigzag();

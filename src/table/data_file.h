@@ -27,7 +27,8 @@ struct Transform {
 
   int source_id = 0;
   Kind kind = Kind::kUnknown;
-  // The number of buckets, or the width.
+  // The number of buckets, or the width. For an identity: the offset, in seconds, of the zone in which a time was
+  // taken.
   int parameter = 0;
 };
 
@@ -85,6 +86,8 @@ struct DataFile {
   bool rows_are_exact = true;
   // Null for most.
   std::shared_ptr<const FileAccess> access;
+  // A fingerprint of its table's id, if that has one. A table that is made anew can repeat all else about a file.
+  uint64_t table = 0;
 
   // For a file whose rows nobody has counted.
   void GuessRows();
@@ -93,6 +96,8 @@ struct DataFile {
 
   // From its name to its partition, and its format, but not its path. Files with equal identities are the same file.
   std::string Identity() const;
+  // Its identity for a reader in UTC, which is the same whatever zone its partition values were taken in.
+  std::string ZonelessIdentity() const;
   static DataFile FromIdentity(std::string_view identity);
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/path.h"
+#include "storage/recheck.h"
 #include "table/delta/open_delta.h"
 #include "table/files/open_files.h"
 #include "table/hudi/open_hudi.h"
@@ -16,6 +17,11 @@ bool HasIcebergMetadata(Store& store, const std::string& folder) {
   return store.Stat(folder + "/version-hint.text") || std::ranges::any_of(store.List(folder), is_metadata);
 }
 
+bool HasDeltaLog(Store& store, const std::string& path) {
+  const std::string log = path + "/_delta_log";
+  return IsRemote(path) ? !store.ListFiles(log, {.limit = 4}).empty() : store.Stat(log).has_value();
+}
+
 // Empty for plain files. Delta and Hudi come first, since they can keep a lagging copy of their metadata as Iceberg.
 std::string DetectTable(Store& store, const std::string& path) {
   if (IsRemote(path) && files::Pattern::IsGlob(path)) return "";
@@ -24,16 +30,25 @@ std::string DetectTable(Store& store, const std::string& path) {
   }
   // DuckDB's allowed_paths may hold this file, and nothing under its name.
   if (const auto info = IsRemote(path) ? std::nullopt : store.Stat(path); info && !info->is_folder) return "";
-  const std::string log = path + "/_delta_log";
-  if (IsRemote(path) ? !store.ListFiles(log, {.limit = 4}).empty() : store.Stat(log).has_value()) return "delta";
+  if (HasDeltaLog(store, path)) return "delta";
   if (store.Stat(path + "/.hoodie/hoodie.properties")) return "hudi";
   const bool is_iceberg =
       HasIcebergMetadata(store, path + "/metadata") || (NameOf(path) == "metadata" && HasIcebergMetadata(store, path));
   return is_iceberg ? "iceberg" : "";
 }
 
+// A dropped table's files may stay, beside those of a new one in a format that comes first.
+bool MayBeSuperseded(const Io& io, const std::string& path, const std::string& format) {
+  if (format == "delta" || !Recheck::IsDue(io.cache, path)) return false;
+  if (format == "hudi") return HasDeltaLog(io.store, path);
+  if (!IsRemote(path)) return HasDeltaLog(io.store, path) || io.store.Stat(path + "/.hoodie");
+  return std::ranges::any_of(io.store.List(path),
+                             [](const std::string& name) { return name == "_delta_log" || name == ".hoodie"; });
+}
+
 std::shared_ptr<const Snapshot> OpenAs(const Io& io, const std::string& path, const std::string& format,
-                                       const ReaderOptions& options, const SnapshotChoice& choice) {
+                                       const Source& source, const SnapshotChoice& choice) {
+  const ReaderOptions& options = source.options;
   const auto file_format = FileFormatNamed(format);
   if (format.empty() || file_format) {
     auto snapshot = files::Open(io, files::Pattern(path), file_format, options);
@@ -43,22 +58,22 @@ std::shared_ptr<const Snapshot> OpenAs(const Io& io, const std::string& path, co
     return snapshot;
   }
   if (!options.empty()) Fail(ErrorKind::kUsage, "Reader options are for CSV and JSON files. Leave them out.");
-  if (format == "iceberg") return iceberg::Open(io, path, choice);
+  if (format == "iceberg") return iceberg::Open(io, path, choice, source.may_guess_version);
   if (format == "delta") return delta::Open(io, path, choice);
   if (format == "hudi") return hudi::Open(io, path, choice);
   Fail(ErrorKind::kUsage, "The format ", Quote(format),
        " is unknown. Use one of: iceberg, delta, hudi, parquet, orc, avro, csv, json.");
 }
 
-std::shared_ptr<const Snapshot> OpenDetected(const Io& io, const std::string& path, const ReaderOptions& options,
+std::shared_ptr<const Snapshot> OpenDetected(const Io& io, const std::string& path, const Source& source,
                                              const SnapshotChoice& choice) {
   if (path.ends_with("metadata.json") || path.ends_with("metadata.json.gz")) {
-    return OpenAs(io, path, "iceberg", options, choice);
+    return OpenAs(io, path, "iceberg", source, choice);
   }
   const std::string key = "format " + path;
-  if (const auto known = io.cache.Find<CachedText>(key)) {
+  if (const auto known = io.cache.Find<CachedText>(key); known && !MayBeSuperseded(io, path, known->text)) {
     try {
-      return OpenAs(io, path, known->text, options, choice);
+      return OpenAs(io, path, known->text, source, choice);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kNotFound) throw;
       io.cache.Erase(key);
@@ -66,7 +81,7 @@ std::shared_ptr<const Snapshot> OpenDetected(const Io& io, const std::string& pa
   }
   const std::string format = DetectTable(io.store, path);
   if (!format.empty()) io.cache.Put<CachedText>(key, std::make_shared<CachedText>(CachedText{format}));
-  return OpenAs(io, path, format, options, choice);
+  return OpenAs(io, path, format, source, choice);
 }
 
 }  // namespace
@@ -93,8 +108,8 @@ std::shared_ptr<const Snapshot> OpenTable(const Io& io, const Source& source, co
            "namespace in double quotes.");
     }
   }
-  return source.format.empty() ? OpenDetected(io, path, source.options, choice)
-                               : OpenAs(io, path, AsciiLower(source.format), source.options, choice);
+  return source.format.empty() ? OpenDetected(io, path, source, choice)
+                               : OpenAs(io, path, AsciiLower(source.format), source, choice);
 }
 
 }  // namespace lakedex

@@ -10,6 +10,9 @@ struct Source {
   // Detected if empty.
   std::string format;
   ReaderOptions options;
+  // Whether a folder whose state only a catalog knows may be taken at its highest-numbered metadata file. That can
+  // be of a commit that failed, which costs an index only speed, and gives a query wrong rows.
+  bool may_guess_version = true;
 };
 
 // Whether it could be catalog.namespace.table, rather than only a path.

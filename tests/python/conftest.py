@@ -3,6 +3,8 @@ import os
 import pytest
 
 pytest.register_assert_rewrite("support")
+# Many tests read PyIceberg's tables by their folders. Those of the default take the fixture `no_guessing`.
+os.environ["LAKEDEX_GUESS_VERSION"] = "1"
 
 from support import PEOPLE, Lake, Table, Worker, people, plain_connection, spread  # noqa: E402
 
@@ -29,6 +31,12 @@ def isolated_environment(tmp_path, monkeypatch):
             "all_proxy",
         ):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def no_guessing(monkeypatch):
+    """It must come before the fixtures that connect."""
+    monkeypatch.delenv("LAKEDEX_GUESS_VERSION")
 
 
 @pytest.fixture(scope="session")

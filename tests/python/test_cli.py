@@ -548,7 +548,7 @@ class TestDemo:
         assert files_under(home) == before
 
     @pytest.mark.slow
-    def test_it_needs_no_official_extension(self, cli):
+    def test_it_needs_no_official_extension(self, no_guessing, cli):
         steps = cli.json("demo", without="duckdb_extension_iceberg")
         lookups = [step["indexes_used"] for step in steps if "rows" in step]
         assert lookups == [[], ["by_id"], [], ["by_id"], ["by_id"], ["by_id"]]

@@ -180,6 +180,52 @@ def test_the_newest_checkpoint_is_found_and_the_log_followed_across_one(lake, in
         fresh.check(indexed, "id > 298", COVERED, count=3, reads=2)
 
 
+@pytest.mark.parametrize("damage", ["empty", "cut short", "no rows", "no checkpoint"])
+def test_an_unusable_checkpoint_is_skipped(lake, indexed, damage):
+    for key in (1000, 1001):
+        indexed.append(people([key]))
+        indexed.checkpoint()
+    (metadata,) = (action for action in indexed.actions(0) if "metaData" in action)
+    indexed.commit([metadata, {"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}])
+    for version in (4, 3):
+        path = indexed.log / f"{version:020}.checkpoint.parquet"
+        if damage in ("empty", "cut short"):
+            path.write_bytes(path.read_bytes()[: 0 if damage == "empty" else -20])
+        else:
+            pq.write_table(pq.read_table(path)[:0] if damage == "no rows" else pa.table({"id": [1]}), path)
+        with hidden(*indexed.log.glob("*0.json") if version == 4 else ()), lake.reopened() as fresh:
+            fresh.check(indexed, "id > 298", COVERED, count=3, reads=2)
+            fresh.check(indexed, "id > 298", COVERED, snapshot=version, count=version - 1)
+
+
+@pytest.mark.parametrize(
+    "pointer", ["", "{", "[]", '{"version": "x"}', *(f'{{"version": {version}}}' for version in (-1, 3, 9, 2**63 - 1))]
+)
+def test_a_wrong_pointer_to_the_checkpoint_does_no_harm(lake, indexed, pointer):
+    indexed.checkpoint()
+    indexed.append(people([1000]))
+    (indexed.log / "_last_checkpoint").write_text(pointer)
+    with lake.reopened() as fresh:
+        fresh.check(indexed, "id > 298", COVERED, count=2, reads=1)
+        fresh.check(indexed, "id < 9", COVERED, snapshot=1, count=6)
+
+
+@pytest.mark.official
+def test_a_partition_s_time_without_a_zone_is_utc_as_for_delta_scan(lake, tmp_path):
+    table = Delta(tmp_path / "table", partition_by=["hour"])
+    table.append({"id": [1, 2], "hour": [datetime(2026, 1, 1, hour, tzinfo=timezone.utc) for hour in (8, 17)]})
+    actions = table.actions(0)
+    for values in (action["add"]["partitionValues"] for action in actions if "add" in action):
+        values["hour"] = values["hour"].replace("T", " ").removesuffix("Z")
+    (table.log / f"{0:020}.json").write_text("\n".join(map(json.dumps, actions)))
+    load_official(lake.con, ["delta"]).execute("SET SESSION TimeZone = 'Asia/Tokyo'")
+    assert lake.create("i", table, ["id"], partitions="hour = '2026-01-01 17:00:00'").files == 1
+    for zone in ("Asia/Tokyo", "America/New_York"):
+        lake.con.execute(f"SET SESSION TimeZone = '{zone}'")
+        for scan in (table.official_scan(), table.scan()):
+            lake.check(table, "id = 1", "epoch(hour) AS seconds", scan=scan, reads=0)
+
+
 def test_one_whole_set_of_checkpoint_parts_is_used(lake, indexed):
     indexed.checkpoint()
     whole = indexed.log / f"{2:020}.checkpoint.parquet"
@@ -218,6 +264,7 @@ def test_a_damaged_file_is_named(lake, table, name):
     table.delete_by_vector(1, [2])
     table.checkpoint()
     table.append(people([1000]))
+    (table.log / f"{0:020}.json").unlink()  # so that there is no way around the checkpoint
     (path,) = table.root.rglob(name)
     whole = path.read_bytes()
     for damaged in (b"", whole[: len(whole) // 2], whole[:-9]):

@@ -25,6 +25,7 @@ def tables(tmp_path_factory):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("page", "language"), LOCAL)
+@pytest.mark.usefixtures("no_guessing")
 def test_examples_run(page, language, tables, tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.WARNING, "lakedex")  # which also undoes an example's own level
     with Reader(tmp_path, tables, monkeypatch) as reader:

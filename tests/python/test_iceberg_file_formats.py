@@ -1,6 +1,7 @@
 """Iceberg tables whose data and delete files mix Parquet, ORC and Avro."""
 
 import struct
+from datetime import datetime, timezone
 
 import duckdb
 import pyarrow as pa
@@ -12,7 +13,7 @@ from pyiceberg.io.pyarrow import PyArrowFileIO, pyarrow_to_schema
 from pyiceberg.typedef import Record
 
 import lakedex
-from support import fetch, people
+from support import ANY, fetch, people
 
 
 def convert(files, file_format):
@@ -44,6 +45,41 @@ def test_data_and_both_kinds_of_deletes(lake, indexed, file_format):
     lake.check(indexed, where, "id, label", count=2, reads=0)
     lake.check(indexed, "id IN (6, 3502)", count=2, reads=2)
     assert lake.purge().changed and lake.verify().ok
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_files_whose_rows_were_not_counted(lake, new_table, version):
+    def uncounted(files):
+        for file in convert(files, "AVRO"):
+            file.entry["record_count"] = -1
+        return files
+
+    table = new_table(version=version)
+    table.commit(uncounted(table.write(people(range(3000)))) + table.write(people([5000])))
+    table.delete("id", range(2990))
+    table.commit(uncounted(table.write_equality_deletes({"id": [2991]})))
+    lake.check_query(table, "SELECT count(*) FROM @t", uses=None)
+    if version == 3:
+        assert fetch(lake.con, f"SELECT _row_id FROM {table.scan()} WHERE id = 2995").rows == ["(2995,)"]
+    assert "3,001 rows" in lake.create("i", table, ["id"], ["name"]).message.replace("3001", "3,001")
+    lake.check(table, "id BETWEEN 2989 AND 2992", "name", count=2, reads=0)
+    table.append(people([6000]))
+    lake.refresh()
+    assert lake.optimize(mode="full").changed and lake.verify().ok
+    lake.check(table, "id BETWEEN 2989 AND 2992", count=2, reads=1)
+    assert lake.purge().changed and lake.verify().ok
+    lake.check(table, "id BETWEEN 2989 AND 2992", "name", count=2, reads=0)
+
+
+def test_the_end_of_time_in_orc(lake, new_table):
+    lakedex.load(lake.con)
+    table = new_table({"id": "long", "until": "timestamp", "seen": "timestamptz"})
+    for times in ([datetime.max, datetime.min], [datetime(2026, 1, 2, 3, 4, 5, 6), None]):
+        zoned = [time and time.replace(tzinfo=timezone.utc) for time in times]
+        table.commit(convert(table.write({"id": [1, 2], "until": times, "seen": zoned}), "ORC"))
+    lake.create("i", table, ["until"], ["id", "seen"])
+    lake.check(table, "until > '2000-01-01' OR until < '1000-01-01'", "id, until, epoch_us(seen)", count=3, uses=ANY)
+    lake.check(table, "until = '9999-12-31 23:59:59.999999'", "id, epoch_us(seen)", reads=0)
 
 
 def test_a_table_with_a_geometry_column_is_indexed_on_its_others(lake, new_table):

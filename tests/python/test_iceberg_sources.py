@@ -7,7 +7,10 @@ import uuid
 import duckdb
 import pytest
 
-from support import fetch, literal, people
+from support import fetch, literal, load_official, people
+from support.other_tables import Delta
+
+pytestmark = pytest.mark.usefixtures("no_guessing")
 
 
 def scan(source):
@@ -34,7 +37,21 @@ def test_every_spelling_of_a_table_finds_its_index(lake, indexed, tmp_path, monk
         assert [index.name for index in lake.indexes(source=source)] == ["i"]
 
 
-def test_version_hint_hides_a_failed_commit(lake, indexed):
+@pytest.mark.parametrize("expired", [False, True])
+def test_a_hint_that_lags_is_read_past(lake, indexed, expired):
+    version, hinted = hint(indexed).read_text(), indexed.metadata_path
+    for key in (1000, 1001):
+        indexed.append(people([key]))
+    path = indexed.metadata_path
+    path.with_name(path.name.replace(".metadata", ".gz.metadata")).write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+    hint(indexed).write_text(version)
+    if expired:
+        hinted.unlink()
+    lake.check(indexed, "id >= 299", "name", count=3, reads=2)
+
+
+def test_a_hint_is_not_read_past_a_gap(lake, indexed):
     committed, version = indexed.snapshot, hint(indexed).read_text()
     indexed.append(people([7]))
     indexed.append(people([7]))
@@ -52,20 +69,77 @@ def test_version_hint_may_name_the_file(lake, indexed):
     assert lake.warnings() == []
 
 
-@pytest.mark.parametrize("style", ["vN", "N-uuid"])
-def test_without_a_hint_the_highest_number_is_guessed_with_one_warning(lake, table, style):
+def test_files_named_vn_need_no_hint_and_no_guess(lake, table):
     for n in range(10):
         table.append(people([1000 + n]))
     hint(table).unlink()
-    if style == "N-uuid":
-        number_like_a_catalog(table)
     lake.create("i", table, ["id"], ["name"])
     lake.check(table, "id >= 1000", count=10)
-    (warning,) = lake.warnings()
-    assert str(table.root) in warning
+    assert lake.warnings() == []
+    # A catalog has taken the table over, and counts from 0 again.
+    shutil.copy(table.metadata_path, table.root / "metadata" / f"00000-{uuid.uuid4()}.metadata.json")
+    with pytest.raises(duckdb.InvalidInputException, match="Only its catalog"):
+        fetch(lake.con, f"FROM {table.scan()}")
+
+
+@pytest.mark.parametrize("opt_in", ["setting", "environment", pytest.param("duckdb", marks=pytest.mark.official)])
+def test_rows_of_a_guessed_version_need_an_opt_in(lake, table, monkeypatch, opt_in):
+    number_like_a_catalog(table)
+    lake.create("i", table, ["id"], ["name"])
+    assert not lake.refresh().changed and lake.verify().ok and lake.describe().coverage == 1
+    with pytest.raises(duckdb.InvalidInputException, match=r"ATTACH.*metadata file.*lakedex_guess_version"):
+        fetch(lake.con, f"FROM {table.scan()}")
+    lake.check(table, "id = 7", "name", scan=scan(max(table.root.glob("metadata/*.metadata.json"))), reads=0)
+    if opt_in == "environment":
+        monkeypatch.setenv("LAKEDEX_GUESS_VERSION", "1")
+    with lake.reopened() as guessing:
+        if opt_in == "setting":
+            guessing.set(guess_version=True)
+        elif opt_in == "duckdb":
+            load_official(guessing.con).execute("SET unsafe_enable_version_guessing = true")
+        guessing.check(table, "id = 7", "name", reads=0)
+        assert lake.warnings() == guessing.warnings() == []
+
+
+@pytest.mark.parametrize("how", ["position", "equality", "copy"])
+def test_upkeep_that_believes_a_failed_commit_costs_only_speed(lake, indexed, how):
+    committed = indexed.snapshot
+    number_like_a_catalog(indexed)
+    current = scan(max(indexed.root.glob("metadata/*.metadata.json")))
+    indexed.delete("id", [7], how)
+    indexed.append(people([8]))
+    number_like_a_catalog(indexed)
+    lake.refresh()
+    assert lake.purge().changed
+    lake.set(force=True)
+    lake.check(indexed, "id IN (7, 8)", "name", snapshot=committed, scan=current, count=2, reads=1)
+
+
+@pytest.mark.parametrize("how", ["position", "equality"])
+def test_a_table_made_anew_with_the_same_names_and_sizes(lake, new_table, how):
+    for names, deleted in ((["a", "b", "c"], 1), (["x", "y", "z"], 2)):
+        table = new_table({"id": "long", "name": "string"})
+        table.append({"id": [1, 2, 3], "name": names}, name=str(table.root / "data" / "part.parquet"))
+        if how == "position":
+            (file,) = table.write_position_deletes(table.positions_of("id", [deleted]))
+        else:
+            (file,) = table.write_equality_deletes({"id": [deleted]})
+        file.path = file.path.rename(file.path.with_name("deletes.parquet"))
+        file.entry |= {"file_path": str(file.path), "file_size_in_bytes": 1}
+        table.commit([file], operation="delete")
+        lake.check(table, "id > 0", uses=None, count=2)
+        shutil.rmtree(table.root)
+
+
+def test_a_delta_table_beside_the_files_of_a_dropped_one(lake, indexed):
+    lake.check(indexed, "id = 7")
+    anew = Delta(indexed.root)
+    anew.append(people([1000]))
+    lake.check(anew, "id > 0", uses=None, count=1)
 
 
 def test_guess_follows_new_commits(lake, indexed):
+    lake.set(guess_version=True)
     for n in range(3):
         indexed.append(people([1000 + n]))
         number_like_a_catalog(indexed)

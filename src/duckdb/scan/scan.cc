@@ -131,10 +131,12 @@ class ThreadScan : public db::LocalTableFunctionState {
   bool is_open_ = false;
 };
 
-SnapshotChoice ChoiceOf(const Arguments& arguments) {
+SnapshotChoice ChoiceOf(ClientContext& context, const Arguments& arguments) {
   SnapshotChoice choice{arguments.Integer("snapshot")};
   if (const Value* time = arguments.Find("as_of")) {
-    choice.as_of_ms = static_cast<int64_t>(FloorDivide(time->GetValueUnsafe<int64_t>(), 1000));
+    // DuckDB casts a named parameter without the connection's zone, so this one is declared as ANY.
+    const Value instant = time->CastAs(context, LogicalType::TIMESTAMP_TZ);
+    choice.as_of_ms = static_cast<int64_t>(FloorDivide(instant.GetValueUnsafe<int64_t>(), 1000));
   }
   if (arguments.Find("ref") != nullptr) choice.ref = arguments.Text("ref");
   if ((choice.id && (choice.as_of_ms || choice.ref)) || (choice.as_of_ms && choice.ref)) {
@@ -149,8 +151,8 @@ db::unique_ptr<db::FunctionData> Bind(ClientContext& context, db::TableFunctionB
     const DuckEngine engine(context);
     const Arguments arguments(input);
     const Source source{arguments.Text(0, "source"), arguments.Text("format"),
-                        ReaderOptionsOf(arguments.Find("options"))};
-    auto bind = BindSnapshot(engine.io(), OpenTable(engine.io(), source, ChoiceOf(arguments)), types, names);
+                        ReaderOptionsOf(arguments.Find("options")), GuessesVersions(context)};
+    auto bind = BindSnapshot(engine.io(), OpenTable(engine.io(), source, ChoiceOf(context, arguments)), types, names);
     bind->reader_options = source.options;
     return bind;
   });
@@ -190,7 +192,7 @@ PlanNotes DescribeRun(const db::GlobalTableFunctionState& state) {
 db::TableFunction MakeScanFunction() {
   db::TableFunction function = MakeTableFunction("lakedex_scan", {LogicalType::VARCHAR},
                                                  {{"snapshot", LogicalType::BIGINT},
-                                                  {"as_of", LogicalType::TIMESTAMP_TZ},
+                                                  {"as_of", LogicalType::ANY},
                                                   {"ref", LogicalType::VARCHAR},
                                                   {"format", LogicalType::VARCHAR},
                                                   {"options", LogicalType::ANY}},

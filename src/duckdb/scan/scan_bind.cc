@@ -76,7 +76,10 @@ struct BoundColumns {
 
 db::unique_ptr<ScanBind> BindSnapshot(const Io& io, std::shared_ptr<const Snapshot> snapshot,
                                       db::vector<LogicalType>& types, Names& names) {
-  const auto columns = io.cache.GetOrLoad<BoundColumns>("columns " + snapshot->info().cache_key, [&] {
+  const SnapshotInfo& info = snapshot->info();
+  const auto columns = io.cache.GetOrLoad<BoundColumns>("columns " + info.cache_key, [&] {
+    io.cache.AddToFamily("columns " + info.root, "columns " + info.cache_key);
+    io.cache.AddToFamily("bound snapshots " + info.metadata_path, info.cache_key);
     BoundColumns made;
     for (const Field& column : snapshot->schema().columns) {
       made.types.push_back(TypeOf(column));

@@ -66,10 +66,11 @@ class StoreFileSystem : public db::FileSystem {
 db::OpenFileInfo Marked(const DataFile& file, uint64_t size, Store* store, const char* content) {
   db::OpenFileInfo info(Concat(file.path, kMark));
   info.extended_info = db::make_shared_ptr<db::ExtendedOpenFileInfo>();
-  info.extended_info->options = {{"lakedex_store", Value::POINTER(reinterpret_cast<uintptr_t>(store))},
-                                 {"lakedex_content", Value::POINTER(reinterpret_cast<uintptr_t>(content))},
-                                 {"file_size", Value::BIGINT(static_cast<int64_t>(size))},
-                                 {"etag", Value(Concat(size, " ", file.birth, " ", Fingerprint(file.name)))}};
+  info.extended_info->options = {
+      {"lakedex_store", Value::POINTER(reinterpret_cast<uintptr_t>(store))},
+      {"lakedex_content", Value::POINTER(reinterpret_cast<uintptr_t>(content))},
+      {"file_size", Value::BIGINT(static_cast<int64_t>(size))},
+      {"etag", Value(Concat(size, " ", file.table, " ", file.birth, " ", Fingerprint(file.name)))}};
   return info;
 }
 

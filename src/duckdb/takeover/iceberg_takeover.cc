@@ -1,16 +1,11 @@
 #include "duckdb/arguments.h"
+#include "duckdb/settings.h"
 #include "duckdb/takeover/takeover.h"
 #include "storage/path.h"
 #include "table/iceberg/locate.h"
 
 namespace lakedex::duck {
 namespace {
-
-bool GuessesVersions(ClientContext& context) {
-  Value guesses;
-  return context.TryGetCurrentSetting("unsafe_enable_version_guessing", guesses) && !guesses.IsNull() &&
-         guesses.GetValue<bool>();
-}
 
 // The official guess is the last name in the order of the alphabet, not of the numbers.
 std::string LastByName(Store& store, const std::string& folder, const std::string& suffix) {
@@ -55,8 +50,8 @@ iceberg::MetadataFile OfficialMetadata(ClientContext& context, const Io& io, con
     has_hint = true;
     return PathOfVersion(io.store, folder, io.store.Read(hint), suffix);
   });
-  if (hinted) return *hinted;
-  return {!has_hint && version == "?" && GuessesVersions(context) ? LastByName(io.store, folder, suffix) : ""};
+  if (hinted) return {*hinted};
+  return {!has_hint && version == "?" && DuckDbGuessesVersions(context) ? LastByName(io.store, folder, suffix) : ""};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "common/calendar.h"
+#include "common/hash.h"
 #include "storage/path.h"
 #include "table/deletion_vector.h"
 
@@ -69,11 +70,25 @@ std::optional<Scalar> ValueOfText(std::string_view text, const Field& column) {
   }
 }
 
+// The protocol means the zone of the writer, which nothing records.
+bool LacksZone(std::string_view text, const Field& column) {
+  return column.kind == TypeKind::kTimestampTz && !text.ends_with('Z') &&
+         text.find_first_of("+-", text.find_first_of("T ")) == std::string_view::npos;
+}
+
+void TakeAsLocal(Host& host, PartitionValue& part) {
+  constexpr int64_t kMicrosPerSecond = 1'000'000;
+  const auto local_time = static_cast<int64_t>(part.value.integer());
+  const int64_t instant = host.InstantOf(local_time);
+  part.value = Scalar::Integer(instant);
+  part.transform.parameter = static_cast<int>((local_time - instant) / kMicrosPerSecond);
+}
+
 // Writers round floats and decimals on the way to JSON, and differ on dates before the Gregorian calendar.
 std::optional<Scalar> BoundOf(const Json& json, const Field& column) {
   const TypeKind kind = column.kind;
   if ((kind == TypeKind::kInt || kind == TypeKind::kLong) && json.is_integer()) return Scalar::Integer(json.Integer());
-  if (!json.is_text()) return std::nullopt;
+  if (!json.is_text() || LacksZone(json.Text(), column)) return std::nullopt;
   if (kind == TypeKind::kString) return Scalar::Bytes(json.Text());
   const bool is_time = kind == TypeKind::kDate || kind == TypeKind::kTimestamp || kind == TypeKind::kTimestampTz;
   try {
@@ -156,10 +171,14 @@ AddedFile AddedFile::Of(const Json& action) {
   return added;
 }
 
-DataFile AddedFile::Describe(const Metadata& metadata, const std::string& root,
-                             const std::vector<int>& bounds_of) const {
-  DataFile file{
-      .name = name, .path = FilePath(root, name), .bytes = bytes, .rows = rows.value_or(0), .birth = modified_ms};
+DataFile AddedFile::Describe(const Metadata& metadata, const std::string& root, const std::vector<int>& bounds_of,
+                             Host* zone_of) const {
+  DataFile file{.name = name,
+                .path = FilePath(root, name),
+                .bytes = bytes,
+                .rows = rows.value_or(0),
+                .birth = modified_ms,
+                .table = Fingerprint(metadata.id)};
   if (!rows) file.GuessRows();
   for (const int id : metadata.partition_ids) {
     const std::string lower = AsciiLower(metadata.physical_names.at(id));
@@ -168,6 +187,9 @@ DataFile AddedFile::Describe(const Metadata& metadata, const std::string& root,
     const auto value = text == partition.end() ? Scalar() : ValueOfText(text->second, column);
     if (!value) Fail(ErrorKind::kCorrupt, "the partition value ", Quote(text->second), " is no ", column.TypeName());
     file.partition.push_back({{id, Transform::Kind::kIdentity}, *value});
+    if (zone_of != nullptr && !value->is_null() && LacksZone(text->second, column)) {
+      TakeAsLocal(*zone_of, file.partition.back());
+    }
   }
   if (const auto parsed = IfValid(bounds_of.empty() ? "" : statistics)) {
     for (const int id : bounds_of) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "common/bitmap.h"
-#include "table/data_file.h"
 #include "table/delta/metadata.h"
+#include "table/io.h"
 
 namespace lakedex::delta {
 
@@ -31,7 +31,9 @@ struct AddedFile {
   VectorRef vector;
 
   static AddedFile Of(const Json& action);
-  DataFile Describe(const Metadata& metadata, const std::string& root, const std::vector<int>& bounds_of) const;
+  // A partition's timestamp without a zone is in that of `zone_of`, or without one in UTC.
+  DataFile Describe(const Metadata& metadata, const std::string& root, const std::vector<int>& bounds_of,
+                    Host* zone_of) const;
 };
 
 // For the path of an action, which is a URI.

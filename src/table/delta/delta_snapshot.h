@@ -7,7 +7,8 @@ namespace lakedex::delta {
 
 class DeltaSnapshot : public Snapshot {
  public:
-  DeltaSnapshot(SnapshotInfo info, TableState state);
+  // With a `zone`, which is that of the hosts that will use it, partition values without one are local times.
+  DeltaSnapshot(SnapshotInfo info, TableState state, std::string_view zone);
 
   const TableState& state() const { return state_; }
 
@@ -16,7 +17,7 @@ class DeltaSnapshot : public Snapshot {
   const std::vector<FileGroup>& Groups(const Io& /*io*/) const override { return groups_; }
   std::vector<PartitionBounds> Partitions(const Io& /*io*/, size_t /*group*/) const override { return {}; }
   std::shared_ptr<const FileList> Files(const Io& io, size_t group, const std::vector<int>& bounds_of) const override;
-  void Locate(DataFile& file) const override { file.path = FilePath(info_.root, file.name); }
+  void Locate(DataFile& file) const override;
   std::set<int> PartitionSources() const override;
   const DeleteSummary& Deletes(const Io& /*io*/) const override { return deletes_; }
   FileDeletes DeletesOf(const Io& io, const DataFile& file) const override;
@@ -31,6 +32,7 @@ class DeltaSnapshot : public Snapshot {
   // By group.
   std::vector<const Bucket*> buckets_;
   DeleteSummary deletes_;
+  bool has_local_times_ = false;
 };
 
 }  // namespace lakedex::delta

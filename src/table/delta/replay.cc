@@ -68,6 +68,7 @@ Actions ReadActions(const Io& io, const std::string& path) {
     if (path.ends_with(".parquet")) {
       const auto info = io.store.Stat(path);
       if (!info) Fail(ErrorKind::kCorrupt, "it is missing");
+      if (info->size == 0) Fail(ErrorKind::kCorrupt, "it is empty");
       const DataFile file{.path = path, .bytes = info->size, .birth = static_cast<int64_t>(Fingerprint(info->version))};
       io.host.ReadAsJson(file, CheckpointColumns(io.host.Describe(file).columns),
                          [&](std::string_view row) { actions.Add(row); });
@@ -112,6 +113,20 @@ class Replayer {
                   [&](size_t i) { read[i] = ReadActions(io_, paths[i]); });
       for (size_t i = 0; i < read.size(); ++i) Apply(paths[i], std::move(read[i]));
       paths = paths.subspan(read.size());
+    }
+  }
+
+  void StartFrom(const std::vector<std::string>& checkpoint) {
+    try {
+      Apply(checkpoint);
+      if (protocol_.second.empty() || metadata_.second.empty()) {
+        Fail(ErrorKind::kCorrupt, Quote(checkpoint.front()), " is damaged: it lacks the protocol or the schema");
+      }
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kInterrupted) throw;
+      throw UnusableCheckpoint();
+    } catch (const std::exception&) {
+      throw UnusableCheckpoint();  // the engine's reader has errors of its own
     }
   }
 
@@ -173,7 +188,7 @@ class Replayer {
 
 TableState Replay(const Io& io, const TableState& base, const LogFiles::Segment& segment) {
   Replayer replayer(io, base);
-  replayer.Apply(segment.checkpoint);
+  if (!segment.checkpoint.empty()) replayer.StartFrom(segment.checkpoint);
   replayer.Apply(segment.commits);
   return replayer.Finish(segment.last());
 }

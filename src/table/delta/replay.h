@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <exception>
 
 #include "common/hash.h"
 #include "table/delta/added_file.h"
@@ -31,6 +32,9 @@ struct TableState {
 
   static size_t BucketOf(std::string_view name) { return Murmur3(name) % kBuckets; }
 };
+
+// Has the cause nested in it.
+struct UnusableCheckpoint : std::exception, std::nested_exception {};
 
 // Applies a checkpoint, if the segment has one, and commits to `base`.
 TableState Replay(const Io& io, const TableState& base, const LogFiles::Segment& segment);

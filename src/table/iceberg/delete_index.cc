@@ -119,7 +119,9 @@ std::shared_ptr<const Bitmap> DeleteIndex::PositionsOf(const Io& io, const DataF
   }
   if (applicable.empty()) return nullptr;
   if (applicable.size() == 1) return Read(io, *applicable.front(), file.name);
-  auto merged = io.cache.GetOrLoad<Bitmap>(Concat("deleted ", cache_key_, " ", file.sequence, file.name), [&] {
+  const std::string key = Concat("deleted ", cache_key_, " ", file.sequence, file.name);
+  auto merged = io.cache.GetOrLoad<Bitmap>(key, [&] {
+    io.cache.AddToFamily(Concat("deleted ", paths_.key(), file.name), key);
     Bitmap all;
     for (const DeleteFile* deletes : applicable) {
       if (const auto positions = Read(io, *deletes, file.name)) all.AddAll(*positions);
@@ -132,7 +134,7 @@ std::shared_ptr<const Bitmap> DeleteIndex::PositionsOf(const Io& io, const DataF
 std::shared_ptr<const Bitmap> DeleteIndex::Read(const Io& io, const DeleteFile& deletes,
                                                 const std::string& target) const {
   const DataFile& file = deletes.file;
-  const std::string key = Concat(file.path, " ", file.bytes, " ", file.birth);
+  const std::string key = Concat(file.table, file.path, " ", file.bytes, " ", file.birth);
   if (deletes.kind == DeleteFile::Kind::kVector) {
     return io.cache.GetOrLoad<Bitmap>(Concat("vector ", key, " ", deletes.offset), [&] {
       const std::string blob =
@@ -157,7 +159,7 @@ std::shared_ptr<const EqualityDeletes> DeleteIndex::Load(const Io& io, const Equ
   ParallelFor(ReadersFor(group.files.front()->file.path), deleted.size(), [&](size_t i) {
     io.host.CheckInterrupt();
     const DataFile& file = group.files[i]->file;
-    deleted[i] = io.cache.GetOrLoad<DeletedRows>(Concat("equality ", file.path, file.Identity(), reading),
+    deleted[i] = io.cache.GetOrLoad<DeletedRows>(Concat("equality ", file.table, file.path, file.Identity(), reading),
                                                  [&] { return ReadEqualityDeletes(io, file, merged->columns); });
   });
   for (size_t i = 0; i < deleted.size(); ++i) {

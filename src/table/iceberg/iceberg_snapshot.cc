@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "common/hash.h"
 #include "common/parallel.h"
 #include "storage/path.h"
 #include "storage/recheck.h"
@@ -83,7 +84,11 @@ class IcebergSnapshot : public Snapshot {
   const SnapshotInfo& info() const override { return info_; }
   const Schema& schema() const override { return schema_; }
   const std::vector<FileGroup>& Groups(const Io& io) const override { return List(io).groups; }
-  void Locate(DataFile& file) const override { file.path = paths_.PathOfName(file.name); }
+
+  void Locate(DataFile& file) const override {
+    file.path = paths_.PathOfName(file.name);
+    file.table = Fingerprint(info_.table_id);
+  }
 
   std::vector<PartitionBounds> Partitions(const Io& io, size_t group) const override {
     const ManifestFile& manifest = List(io).data[group];
@@ -113,8 +118,7 @@ class IcebergSnapshot : public Snapshot {
       kinds[id] = column->kind;
       key += Concat(" ", id, ":", static_cast<int>(column->kind));
     }
-    return io.cache.GetOrLoad<FileList>(
-        std::move(key), [&] { return ManifestReader(io.store, paths_, specs_).ReadData(manifest, kinds); });
+    return io.cache.GetOrLoad<FileList>(std::move(key), [&] { return Reader(io).ReadData(manifest, kinds); });
   }
 
   std::set<int> PartitionSources() const override {
@@ -143,6 +147,8 @@ class IcebergSnapshot : public Snapshot {
     std::vector<FileGroup> groups;
     std::vector<ManifestFile> deletes;
   };
+
+  ManifestReader Reader(const Io& io) const { return {io.store, paths_, specs_, Fingerprint(info_.table_id)}; }
 
   std::string CacheKey(std::string_view type, const ManifestFile& manifest) const {
     return Concat(type, info_.table_id, paths_.key(), manifest.recorded_path, " ", manifest.sequence, " ",
@@ -188,9 +194,8 @@ class IcebergSnapshot : public Snapshot {
     std::vector<std::shared_ptr<const DeleteList>> lists(manifests.size());
     ParallelFor(ReadersFor(info_.metadata_path), manifests.size(), [&](size_t i) {
       io.host.CheckInterrupt();
-      lists[i] = io.cache.GetOrLoad<DeleteList>(CacheKey("deletes ", manifests[i]), [&] {
-        return ManifestReader(io.store, paths_, specs_).ReadDeletes(manifests[i]);
-      });
+      lists[i] = io.cache.GetOrLoad<DeleteList>(CacheKey("deletes ", manifests[i]),
+                                                [&] { return Reader(io).ReadDeletes(manifests[i]); });
     });
     deletes_ = std::make_unique<DeleteIndex>(info_.cache_key, std::move(lists), paths_, specs_);
     io.cache.Grow(info_.cache_key, deletes_->MemoryBytes());
@@ -234,6 +239,7 @@ std::shared_ptr<const Snapshot> OpenMetadata(const Io& io, const MetadataFile& f
   auto snapshot = Parsing(file.path, [&] {
     return std::make_shared<IcebergSnapshot>(io.store, key, file, TableMetadata(io.store, file.path), choice, rule);
   });
+  io.cache.AddToFamily("snapshots " + snapshot->info().table_id, key);
   return io.cache.Put<Snapshot>(std::move(key), std::move(snapshot));
 }
 

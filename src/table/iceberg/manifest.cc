@@ -10,6 +10,9 @@ namespace {
 
 enum Content : uint8_t { kData = 0, kPositionDeletes = 1, kEqualityDeletes = 2 };
 
+// Iceberg records this count for Avro files that it imports without reading them.
+constexpr int64_t kUncounted = -1;
+
 Bounds BoundsOf(const ColumnMetrics& metrics, TypeKind kind) {
   Bounds bounds{DecodeBounds(kind, metrics.lower, metrics.upper), metrics.nulls != 0, metrics.nans != 0};
   const bool only_nulls = metrics.values > 0 && metrics.values == metrics.nulls;
@@ -48,7 +51,7 @@ void ManifestReader::ForEachLiveEntry(const ManifestFile& manifest, const std::m
       ManifestEntry entry;
       for (const auto& column : bounds_of) entry.metrics[column.first];
       entry.Read(record, in, spec->second);
-      if (!entry.status || entry.path.empty() || entry.rows.value_or(-1) < 0) {
+      if (!entry.status || entry.path.empty() || !entry.rows || *entry.rows < kUncounted) {
         Fail(ErrorKind::kCorrupt, "an entry lacks its status, path or record count");
       }
       if (entry.status == ManifestEntry::kDeleted) return;
@@ -60,7 +63,9 @@ void ManifestReader::ForEachLiveEntry(const ManifestFile& manifest, const std::m
                     .sequence = entry.sequence.value_or(manifest.sequence),
                     .partition_spec = spec_id,
                     .partition = std::move(entry.partition),
-                    .format = FormatOf(entry, manifest.holds_deletes)};
+                    .format = FormatOf(entry, manifest.holds_deletes),
+                    .table = table_};
+      if (entry.rows == kUncounted) file.GuessRows();
       file.birth = entry.file_sequence.value_or(file.sequence);
       // In v1 every sequence number is 0, and only the snapshot that added a file tells it from a namesake.
       if (file.birth == 0) file.birth = entry.snapshot.value_or(manifest.added_snapshot);
@@ -80,7 +85,9 @@ FileList ManifestReader::ReadData(const ManifestFile& manifest, const std::map<i
     if (entry.content.value_or(kData) != kData) Fail(ErrorKind::kCorrupt, "a data manifest lists a delete file");
     for (const auto& [id, metrics] : entry.metrics) file.bounds.emplace_back(id, BoundsOf(metrics, bounds_of.at(id)));
     file.first_row_id = entry.first_row_id ? entry.first_row_id : next_row_id;
-    if (!entry.first_row_id && next_row_id) next_row_id = static_cast<int64_t>(*next_row_id + file.rows);
+    // Row ids go by the recorded counts, as in every other reader, even where those are unknown.
+    const auto recorded_rows = static_cast<uint64_t>(entry.rows.value_or(0));
+    if (!entry.first_row_id && next_row_id) next_row_id = static_cast<int64_t>(*next_row_id + recorded_rows);
     list.files.push_back(std::move(file));
   });
   list.files.shrink_to_fit();

@@ -33,9 +33,9 @@ constexpr int kDeletedPositionId = 2147483545;
 // Reads the live entries of manifests.
 class ManifestReader {
  public:
-  // All three must outlive the reader.
-  ManifestReader(Store& store, const TablePaths& paths, const std::map<int, PartitionSpec>& specs)
-      : store_(store), paths_(paths), specs_(specs) {}
+  // The first three must outlive the reader. `table` is as in DataFile.
+  ManifestReader(Store& store, const TablePaths& paths, const std::map<int, PartitionSpec>& specs, uint64_t table)
+      : store_(store), paths_(paths), specs_(specs), table_(table) {}
 
   FileList ReadData(const ManifestFile& manifest, const std::map<int, TypeKind>& bounds_of) const;
   DeleteList ReadDeletes(const ManifestFile& manifest) const;
@@ -48,6 +48,7 @@ class ManifestReader {
   Store& store_;
   const TablePaths& paths_;
   const std::map<int, PartitionSpec>& specs_;
+  uint64_t table_;
 };
 
 }  // namespace lakedex::iceberg

@@ -1,5 +1,7 @@
 #include "table/iceberg/manifest_list.h"
 
+#include <algorithm>
+
 #include "table/avro/file.h"
 
 namespace lakedex::iceberg {
@@ -67,7 +69,8 @@ ManifestFile ReadEntry(const avro::Node& record, ByteReader& in) {
         return true;
       case kAddedRows:
       case kExistingRows:
-        manifest.live_rows += avro::ReadLong(node, in);
+        // A file whose rows are unknown counts -1.
+        manifest.live_rows += std::max<int64_t>(0, avro::ReadLong(node, in));
         return true;
       case kManifestFirstRowId:
         manifest.first_row_id = avro::ReadLong(node, in);

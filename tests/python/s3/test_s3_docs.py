@@ -43,6 +43,7 @@ def endpoint(server):
 
 
 @pytest.mark.parametrize(("page", "language"), sorted(ON_S3))
+@pytest.mark.usefixtures("no_guessing")
 def test_examples_run(page, language, endpoint, proxy, prefix, tables, tmp_path, monkeypatch):
     texts, secret = runnable()[page, language], secret_sql(proxy.port)
     with Reader(tmp_path, tables, monkeypatch) as reader:

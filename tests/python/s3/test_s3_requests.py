@@ -1,11 +1,15 @@
 """How many requests a query makes."""
 
+import json
+import posixpath
+import re
 import time
 
 import pytest
 
 from support import PEOPLE, crowd, fetch, people
 from support.bucket import MirroredTable
+from support.other_tables import Delta
 
 
 def requests_of(lake, proxy, scan, key):
@@ -21,7 +25,7 @@ def large(server, prefix, tmp_path):
     return made
 
 
-def test_a_warm_lookup_makes_at_most_four(lake, proxy, large, published):
+def test_a_warm_lookup_makes_at_most_five(lake, proxy, large, published):
     lake.create("i", large, ["id"], ["name"])
     lake.create("j", published, ["id"], ["name"])
     hinted = f"iceberg_scan('{large.source}', allow_moved_paths := true)"
@@ -32,7 +36,7 @@ def test_a_warm_lookup_makes_at_most_four(lake, proxy, large, published):
     for scan, key in scans.items():
         time.sleep(1.05)  # so that the home is checked again
         requests = requests_of(lake, proxy, scan, key)
-        assert len(requests) <= 4, requests
+        assert len(requests) <= (4 if scan == published.official_scan() else 5), requests
         assert sum("/home/indexes/" in request.target and ".parquet" in request.target for request in requests) <= 1
 
 
@@ -73,6 +77,45 @@ def test_a_guessed_version_follows_the_table(lake, published):
     for key in range(1000, 1009):  # past the tenth metadata file
         published.append([key])
         lake.check(published, f"id = {key}", "name", count=1)
+
+
+def test_a_hint_that_lags_is_read_past(lake, new_lake, server, indexed):
+    hint = f"{indexed.source.removeprefix('s3://')}/metadata/version-hint.text"
+    lagging = server.files.open_input_stream(hint).read()
+    for key in range(1000, 1010, 3):  # past v9
+        lake.check(indexed, "id >= 299", "name", count=key - 999)
+        for each in range(key, key + 3):
+            indexed.append(people([each]))
+        with server.files.open_output_stream(hint) as stream:
+            stream.write(lagging)
+    for reader in (lake, new_lake()):
+        reader.check(indexed, "id >= 299", "name", count=13)
+
+
+def test_a_long_delta_log_is_listed_from_its_checkpoint(lake, proxy, server, prefix, tmp_path):
+    table = Delta(tmp_path / "table")
+    table.append(people([1]))
+    table.checkpoint()
+    table.append(people([2]))
+    table.source, log = f"{prefix}/table", f"{prefix.removeprefix('s3://')}/table/_delta_log"
+    # The same checkpoint and commit, at two places of a long history.
+    checkpoint, commit = (
+        (table.log / f"{0:020}.checkpoint.parquet").read_bytes(),
+        (table.log / f"{1:020}.json").read_bytes(),
+    )
+    files = {"_last_checkpoint": json.dumps({"version": 20_000}).encode()}
+    for version in (5000, 20_000):
+        files |= {f"{version:020}.checkpoint.parquet": checkpoint, f"{version + 1:020}.json": commit}
+    files |= {f"../{path.name}": path.read_bytes() for path in table.root.glob("*.parquet")}
+    for name, content in files.items():
+        with server.files.open_output_stream(posixpath.normpath(f"{log}/{name}")) as stream:
+            stream.write(content)
+    for travel, first in (("", 20_000), (", snapshot := 5001", 4000)):
+        scan = f"lakedex_scan('{table.source}', format := 'delta'{travel})"
+        for listings in (1, 0):
+            targets = [each.target for each in requests_of(lake, proxy, scan, 2) if "_delta_log" in each.target]
+            starts = [int(re.search(r"start-after=.*?(\d{20})", each)[1]) for each in targets if "list-type" in each]
+            assert len(starts) == listings and all(start >= first for start in starts), targets
 
 
 def test_a_long_log_is_opened_in_few_requests(lake, new_lake, proxy, indexed):

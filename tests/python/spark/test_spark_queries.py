@@ -107,11 +107,61 @@ def test_delta_time_travel_and_column_mapping(lake):
     lake.check(f"SELECT name FROM {table} VERSION AS OF 0 WHERE id = 1", "i", expected=[("name-1",)])
 
 
-def test_delta_partitions_by_local_time_are_left_alone(lake):
+def test_delta_partitions_without_a_zone_are_in_the_session_s(lake):
     lake.set({"sql.session.timeZone": "Asia/Tokyo", "databricks.delta.write.utcTimestampPartitionValues": False})
-    table = lake.table("delta", "SELECT 1 AS id, TIMESTAMP '2026-01-01 08:00:00' AS hour", partitioned_by="hour")
+    # In New York the first is skipped, and the second repeated.
+    rows = "FROM VALUES (1, TIMESTAMP '2026-03-08 02:30:00'), (2, TIMESTAMP '2026-11-01 01:30:00') AS t(id, hour)"
+    table = lake.table("delta", f"SELECT * {rows}", partitioned_by="hour")
+    lake.set({"databricks.delta.write.utcTimestampPartitionValues": True})
+    lake.sql(f"INSERT INTO {table} VALUES (3, TIMESTAMP '2026-01-01 00:00:00Z')")
     lake.dex.create_index("i", table, "id")
-    lake.check(f"SELECT string(hour) FROM {table} WHERE id = 1", expected=[("2026-01-01 08:00:00",)])
+    query = f"SELECT id, unix_seconds(hour) FROM {table} WHERE id > 0 AND hour < TIMESTAMP '2026-11-01 01:30:01'"
+    lake.check(query, "i", expected=[(1, 1772904600), (2, 1793464200), (3, 1767225600)])
+    lake.set({"sql.session.timeZone": "America/New_York"})
+    expected = [(1, 1772955000), (2, 1793511000), (3, 1767225600)]
+    lake.check(query, "i", expected=expected)
+    assert lake.dex.refresh_index("i").files == 2
+    lake.check(query, "i", expected=expected)
+    assert lake.dex.explain(query).data_files == [] and lake.dex.verify_index("i").ok
+
+
+def test_a_purge_of_delta_partitions_holds_in_another_zone(lake):
+    lake.set({"sql.session.timeZone": "Asia/Tokyo", "databricks.delta.write.utcTimestampPartitionValues": False})
+    rows = "SELECT id, TIMESTAMP '2026-01-01 08:00:00' AS hour FROM range(0, 3, 1, 1)"
+    table = lake.table("delta-vectors", rows, partitioned_by="hour")
+    lake.dex.create_index("i", table, "id")
+    lake.sql(f"DELETE FROM {table} WHERE id = 1")
+    lake.dex.purge_index("i")
+    with lake.duckdb() as con:
+        assert lakedex.Lakedex(con).refresh_index("i").files == 1
+        assert con.sql(f"SELECT DISTINCT id FROM '{lake.home}/indexes/*/*.parquet' ORDER BY id").fetchall() == [
+            (0,),
+            (2,),
+        ]
+
+
+def test_far_times_in_orc_from_a_writer_in_another_zone(lake):
+    times = ["1600-07-01 12:00:00.25", "1969-12-30 12:00:00.5", "2026-07-01 12:00:00", "9999-12-31 23:59:59.999999"]
+    zones = lake.spark._jvm.java.util.TimeZone
+    usual = zones.getDefault()
+    zones.setDefault(zones.getTimeZone("America/Los_Angeles"))
+    try:
+        lake.set({"sql.session.timeZone": "America/Los_Angeles"})
+        table = lake.table("orc", f"SELECT timestamp(explode(array{tuple(times)})) AS at")
+    finally:
+        zones.setDefault(usual)
+    with lake.duckdb() as con:
+        lakedex.load(con)
+        found = con.sql(f'SELECT "at"::VARCHAR FROM lakedex_scan({literal(lake.root(table))}) ORDER BY 1').fetchall()
+    assert [time for (time,) in found] == times
+
+
+def test_iceberg_files_whose_rows_were_not_counted(lake):
+    source, table = lake.table("avro", people(files=2)), lake.table("iceberg-v2-deletes", people(300, 301, 1))
+    lake.sql(f"CALL lake.system.add_files('{table.removeprefix('lake.')}', '`avro`.`{lake.root(source)}`')")
+    lake.dex.create_index("i", table, "id", ["name"])
+    lake.sql(f"DELETE FROM {table} WHERE id = 2")
+    lake.check(LOOKUP.format(table), "i", expected=[(1, "name-1"), (3, "name-3"), (300, "name-300")])
 
 
 def test_a_delta_checkpoint(lake):

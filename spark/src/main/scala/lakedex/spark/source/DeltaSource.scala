@@ -1,17 +1,14 @@
 package lakedex.spark.source
 
-import java.time.ZoneOffset
 import java.util.Locale
 
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
-import org.apache.spark.sql.catalyst.util.DateTimeUtils
 import org.apache.spark.sql.delta.OptimisticTransaction
 import org.apache.spark.sql.delta.files.{TahoeBatchFileIndex, TahoeFileIndex, TahoeLogFileIndex}
 import org.apache.spark.sql.delta.stats.{PrepareDeltaScan, PreparedDeltaFileIndex}
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
-import org.apache.spark.sql.types.TimestampType
 
 import lakedex.spark.core.{HadoopPaths, Out}
 import lakedex.spark.plan.{Part, ScanPlan}
@@ -36,10 +33,6 @@ private[lakedex] final class DeltaSource(spark: SparkSession, relation: LogicalR
       throw new Declined(s"The Delta table ${index.path} has changed its schema since the query was analyzed.")
     for (option <- stored.options.keys if option.toLowerCase(Locale.ROOT).endsWith("rebasemode"))
       throw new Declined(s"The Delta table ${index.path} is read with the option $option. Set that for the session.")
-    val zone = spark.sessionState.conf.sessionLocalTimeZone
-    val isUtc = DateTimeUtils.getZoneId(zone).normalized == ZoneOffset.UTC
-    for (part <- parts if !isUtc && part.root.dataType == TimestampType && partitionColumns.contains(part.root.name))
-      throw new Declined(s"Delta may read the partitions of '${part.root.name}' in $zone, and lakedex reads UTC.")
     out.text(tableId).text("delta").text(location.source).zigzag(snapshot.version)
   }
 

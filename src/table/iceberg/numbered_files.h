@@ -1,0 +1,31 @@
+#pragma once
+
+#include "table/iceberg/iceberg_snapshot.h"
+
+// The newest metadata file of a folder, by the numbers in their names.
+
+namespace lakedex::iceberg {
+
+struct NewestFile {
+  // Empty if the folder has no numbered file.
+  std::string name;
+  // The file vN is a commit as soon as it exists. One with another name counts only once a catalog has taken it.
+  bool is_certain = false;
+  // The first numbered names in the order of their bytes, among which a second table would show. None, after a hint.
+  std::vector<std::string> first_names;
+  // Of a local folder, for as long as this holds.
+  std::string folder_version;
+
+  size_t MemoryBytes() const;
+};
+
+// Whether it is vN, with any ending of a metadata file.
+bool IsCommitByName(std::string_view name);
+
+// Refuses a tie, and the files of two tables. An `earlier` answer spares checking most of a long history again.
+NewestFile HighestNumbered(const Io& io, const std::string& folder, const std::string& earlier = "");
+
+// For S3, in one or two short listings: the known file or the last vN that follows it. Nothing if they do not tell.
+std::optional<MetadataFile> NewestSince(const Io& io, const std::string& folder, const NewestFile& known);
+
+}  // namespace lakedex::iceberg
