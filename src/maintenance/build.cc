@@ -6,7 +6,7 @@
 #include "maintenance/erasure.h"
 #include "maintenance/lookup.h"
 #include "maintenance/sketching.h"
-#include "table/file_filter.h"
+#include "table/folder_pruning.h"
 
 namespace lakedex {
 namespace {
@@ -53,7 +53,8 @@ std::vector<RunFile> PendingFiles(const Workspace& work, const Snapshot& snapsho
     for (const auto& [position, is_new] : group.files) {
       DataFile file = list->files.at(position);
       file.bounds.clear();
-      if (!is_new || !filter.MayMatch(file) || !seen.insert(file.Identity()).second) continue;
+      if (!is_new || !filter.MayMatch(file) || !FolderMayMatch(filter, file)) continue;
+      if (!seen.insert(file.Identity()).second) continue;
       auto omission = erasure.OmissionOf(file);
       // After a rollback the snapshot may have the erased rows again, and a run without them would serve nothing.
       if (omission && (OmitsAllRows(omission.get(), file) ||

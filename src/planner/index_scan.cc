@@ -4,6 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "table/folder_pruning.h"
+
 namespace lakedex {
 namespace {
 
@@ -144,6 +146,10 @@ EntrySelector::File EntrySelector::Describe(uint32_t number) const {
       stripes.push_back(place ? std::optional(run.layout().FirstStripe(*place)) : std::nullopt);
       complete = complete && (place || described.file.Constant(column) != nullptr);
     }
+  }
+  if (!complete && !FolderMayMatch(scan_.filter, described.file)) {
+    scan_.snapshot->Locate(described.file);
+    if (PrunedByFolder(io_, scan_.snapshot->schema(), scan_.filter, {&described.file}).front()) return described;
   }
   described.use = complete ? File::Use::kServe : File::Use::kFetch;
   if (complete) return described;

@@ -1,5 +1,9 @@
 #include "planner/table_files.h"
 
+#include <algorithm>
+
+#include "table/folder_pruning.h"
+
 namespace lakedex {
 namespace {
 
@@ -34,6 +38,12 @@ std::vector<FileScan> Prune(const Io& io, const Snapshot& snapshot, const Predic
       for (const UncoveredFiles::File& file : (*some)[kept[i]].files) add(files.at(file.position));
     }
   }
+  if (std::ranges::all_of(scans, [&](const FileScan& one) { return FolderMayMatch(filter, *one.file); })) return scans;
+  std::vector<const DataFile*> files;
+  files.reserve(scans.size());
+  for (const FileScan& one : scans) files.push_back(one.file.get());
+  const std::vector<bool> pruned = PrunedByFolder(io, snapshot.schema(), filter, files);
+  std::erase_if(scans, [&](const FileScan& one) { return pruned[&one - scans.data()]; });
   return scans;
 }
 

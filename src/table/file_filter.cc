@@ -5,6 +5,7 @@
 
 #include "common/calendar.h"
 #include "common/hash.h"
+#include "table/folder_pruning.h"
 
 namespace lakedex {
 namespace {
@@ -114,7 +115,7 @@ bool FileFilter::MayMatch(const DataFile& file) const {
     if (!Admits(*wanted->second.values, *wanted->second.column, bounds)) return false;
   }
   return std::ranges::all_of(file.partition, [&](const PartitionValue& part) {
-    if (!wanted_.contains(part.transform.source_id)) return true;
+    if (!wanted_.contains(part.transform.source_id) || IsFolderHint(part)) return true;
     const bool is_null = part.value.is_null();
     return MayMatch(part.transform, {is_null ? std::nullopt : std::optional(Range::Point(part.value)), is_null, false});
   });

@@ -40,7 +40,7 @@ struct FileDescription {
   std::set<int> valueless;
 };
 
-// What a file's footer says of one column in each row group. It only ever feeds estimates.
+// What a file's footer says of one column in each row group. `values` bounds all but NULL and NaN.
 struct ColumnChunks {
   struct Chunk {
     uint64_t rows = 0;

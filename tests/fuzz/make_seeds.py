@@ -1,4 +1,4 @@
-"""Writes a folder of small, valid inputs for each fuzz target. Hudi's come from the public tables alone."""
+"""Writes a folder of small, valid inputs for each fuzz target."""
 
 import gzip
 import io
@@ -7,6 +7,7 @@ import re
 import shutil
 import struct
 import sys
+import tarfile
 import tempfile
 import zlib
 from pathlib import Path
@@ -123,11 +124,13 @@ def delta_seeds(work):
             yield log_of(FOLDER / "delta" / name)
 
 
-def hudi_seeds(_work):
+def hudi_seeds(work):
     def is_wanted(path):
         return not re.search(r"/\.hoodie/(metadata|\.\w+)/|\.(crc|requested)$|inflight$|partition_metadata", str(path))
 
-    for root in FOLDER.glob("hudi/*"):
+    with tarfile.open(Path(__file__).parents[1] / "python/stored/hudi.tar.gz") as archive:
+        archive.extractall(work / "hudi", filter="data")
+    for root in (*FOLDER.glob("hudi/*"), *work.glob("hudi/*/")):
         paths = filter(is_wanted, files_in(root))
         yield bundle(root, paths, lambda path: b"" if path.suffix == ".parquet" else path.read_bytes())
 

@@ -49,6 +49,13 @@ std::vector<ColumnChunks> ReadColumnChunks(ClientContext& context, Store& store,
       if (!source.mapping->is_identity()) continue;
       const auto statistics = parquet.StatisticsOf(context, column);
       for (size_t i = 0; i < groups.size(); ++i) chunks[i].values = RangeOf(statistics[i].get());
+      if (parquet.SchemaOf(column).type.id() != LogicalTypeId::VARCHAR) continue;
+      // The footer has the whole of each text.
+      for (size_t i = 0; i < groups.size(); ++i) {
+        const auto& stored = groups[i].columns.at(parquet.SchemaOf(column).column_index).meta_data.statistics;
+        if (!stored.__isset.min_value || !stored.__isset.max_value) continue;
+        chunks[i].values = {Scalar::Bytes(stored.min_value), Scalar::Bytes(stored.max_value)};
+      }
     }
     return found;
   });

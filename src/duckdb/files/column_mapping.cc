@@ -71,6 +71,17 @@ void TruncateNanos(Vector& input, idx_t count, Vector& result) {
   FlatVector::SetValidity(result, FlatVector::Validity(input));
 }
 
+void MultiplyTicks(Vector& input, idx_t count, int64_t tick, Vector& result) {
+  const auto* ticks = FlatVector::GetData<int64_t>(input);
+  auto* times = MutableData<int64_t>(result);
+  for (idx_t row = 0; row < count; ++row) {
+    if (!FlatVector::IsNull(input, row) && __builtin_mul_overflow(ticks[row], tick, &times[row])) {
+      Fail(ErrorKind::kCorrupt, "a timestamp is out of range");
+    }
+  }
+  FlatVector::SetValidity(result, FlatVector::Validity(input));
+}
+
 }  // namespace
 
 ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns, idx_t likely)
@@ -106,6 +117,10 @@ void ColumnMapping::Map(const DataFile& file, const Field& field, const FileColu
          column.type.ToString());
   }
   is_identity_ = column.type == type_;
+  const bool is_timestamp = field.kind >= TypeKind::kTimestamp && field.kind <= TypeKind::kTimestampNs;
+  if (is_timestamp && field.precision > 0 && column.type.id() == LogicalTypeId::BIGINT) {
+    tick_ = field.precision == 3 ? 1000 : 1;
+  }
   // DuckDB puts a struct of the key and the value between a map and them.
   const FileColumns& parts = field.kind == TypeKind::kMap ? column.children.front().children : column.children;
   for (idx_t i = 0; i < field.children.size(); ++i) {
@@ -139,6 +154,8 @@ void ColumnMapping::Apply(Vector* input, idx_t count, Vector& result) const {
     ReinterpretBytes(*input, count, converted);
   } else if (type_.id() == LogicalTypeId::TIME && input->GetType().id() == LogicalTypeId::BIGINT) {
     converted.Reinterpret(*input);  // ORC has no time type
+  } else if (tick_ != 0) {
+    MultiplyTicks(*input, count, tick_, converted);
   } else if (LosesNanos(input->GetType().id(), type_.id())) {
     TruncateNanos(*input, count, converted);
   } else {

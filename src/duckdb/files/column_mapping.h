@@ -38,6 +38,8 @@ class ColumnMapping {
   Value constant_;
   bool is_identity_ = false;
   std::vector<ColumnMapping> children_;
+  // For a timestamp that the file holds as a bare integer: what to multiply that by.
+  int64_t tick_ = 0;
 };
 
 // Whether some column, or some field of a struct, has no field id.

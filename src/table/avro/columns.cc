@@ -29,6 +29,12 @@ TypeKind IntegerKind(const Node& node) {
   return node.kind == "int" ? TypeKind::kInt : TypeKind::kLong;
 }
 
+// Of a timestamp's fraction. Hudi's Parquet files may hold one as a bare integer, which only this explains.
+int DigitsOf(const Node& timestamp) {
+  if (timestamp.logical_type.ends_with("millis")) return 3;
+  return timestamp.logical_type.ends_with("micros") ? 6 : 9;
+}
+
 void DescribeBytes(const Node& node, Field& field) {
   field.kind = node.kind == "string" ? TypeKind::kString : TypeKind::kBinary;
   if (node.logical_type == "uuid" && node.fixed_size == sizeof(Int128)) field.kind = TypeKind::kUuid;
@@ -70,6 +76,7 @@ Field FieldOf(const std::string& name, const Node& declared) {
       break;
     case Type::kLong:
       field.kind = IntegerKind(node);
+      if (field.kind >= TypeKind::kTimestamp && field.kind <= TypeKind::kTimestampNs) field.precision = DigitsOf(node);
       break;
     case Type::kBytes:
     case Type::kFixed:

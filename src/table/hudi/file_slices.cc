@@ -4,6 +4,7 @@
 
 #include "common/parallel.h"
 #include "storage/path.h"
+#include "table/hudi/history.h"
 
 namespace lakedex::hudi {
 namespace {
@@ -77,6 +78,34 @@ FileSlice::Change ChangeOf(const LogBlock& block, const StoredFile& log) {
   return {block, std::move(file)};
 }
 
+// In version 6 a log is named for its base file. Later it is named for its write, and counts from that's end: a write
+// that was under way when a compaction was planned is not in the base file which that makes.
+void DropCompactedLogs(const Io& io, const Properties& properties, const Timeline& timeline,
+                       const std::vector<FileGroupFiles*>& groups) {
+  const bool is_for_write = properties.version > 6;
+  const auto is_older = [](const GroupFile& log, const FileGroupFiles& group) {
+    return group.base && log.instant < group.base->instant;
+  };
+  std::set<std::string> archived;
+  for (FileGroupFiles* group : groups) {
+    std::erase_if(group->logs, [&](const GroupFile& log) {
+      return is_for_write ? !timeline.Has(log.instant) : is_older(log, *group);
+    });
+    for (const GroupFile& log : group->logs) {
+      if (is_older(log, *group) && timeline.CompletionOf(log.instant) == nullptr) archived.insert(log.instant);
+    }
+  }
+  const auto completions = ArchivedCompletions(io, properties.history_folder, archived);
+  for (FileGroupFiles* group : groups) {
+    std::erase_if(group->logs, [&](const GroupFile& log) {
+      if (!is_older(log, *group)) return false;
+      if (const std::string* completion = timeline.CompletionOf(log.instant)) return *completion < group->base->instant;
+      const auto found = completions.find(log.instant);
+      return found == completions.end() || found->second < group->base->instant;
+    });
+  }
+}
+
 FileSlice SliceOf(const Io& io, const Properties& properties, const Timeline& timeline, FileGroupFiles& group) {
   FileSlice slice;
   if (const auto& base = group.base) {
@@ -85,10 +114,6 @@ FileSlice SliceOf(const Io& io, const Properties& properties, const Timeline& ti
   }
   std::ranges::sort(group.logs, {}, &GroupFile::order);
   for (const GroupFile& log : group.logs) {
-    // In version 6 a log is named for its base file. Later it is named for its write, and counts from that's end.
-    const bool is_for_write = properties.version > 6;
-    if (is_for_write && !timeline.Has(log.instant)) continue;
-    if (group.base && (is_for_write ? timeline.CompletionOf(log.instant) : log.instant) < group.base->instant) continue;
     const StoredFile& stored = *log.stored;
     const auto parsed = io.cache.GetOrLoad<LogFile>(Concat("hudi log ", stored.path, stored.info.version), [&] {
       return Parsing(stored.path,
@@ -107,10 +132,10 @@ FileSlice SliceOf(const Io& io, const Properties& properties, const Timeline& ti
 }
 
 // A listing cannot show that a file is missing, and a log that was cut looks like a write that failed.
-void RequireWritten(const std::string& root, const std::string& instant, const Commit::Written& written,
-                    const FileGroupFiles& group) {
-  if (group.base && group.base->instant > instant) return;
+void RequireWritten(const std::string& root, const std::string& instant, const std::string& completion,
+                    const Commit::Written& written, const FileGroupFiles& group) {
   const bool is_log = NameOf(written.name).starts_with('.');
+  if (group.base && group.base->instant > (is_log ? completion : instant)) return;
   if (is_log ? group.logged.contains({instant, written.name}) : group.base && group.base->instant == instant) return;
   Fail(ErrorKind::kCorrupt, Quote(Concat(root, "/", written.name)), " is missing or damaged: it lacks what the commit ",
        instant, " wrote");
@@ -133,6 +158,7 @@ std::vector<FileSlice> FileSlices(const Io& io, const std::string& root, const P
   for (auto& [id, group] : groups) {
     if (!replaced.contains(id)) live.push_back(&group);
   }
+  DropCompactedLogs(io, properties, timeline, live);
   std::vector<FileSlice> slices(live.size());
   ParallelFor(ReadersFor(root), live.size(), [&](size_t i) {
     io.host.CheckInterrupt();
@@ -140,7 +166,8 @@ std::vector<FileSlice> FileSlices(const Io& io, const std::string& root, const P
   });
   for (const auto& [instant, commit] : commits) {
     for (const Commit::Written& written : commit->files) {
-      if (!replaced.contains(written.group)) RequireWritten(root, instant, written, groups[written.group]);
+      if (replaced.contains(written.group)) continue;
+      RequireWritten(root, instant, *timeline.CompletionOf(instant), written, groups[written.group]);
     }
   }
   return slices;

@@ -19,47 +19,44 @@ std::optional<std::string_view> WholeBlock(std::string_view rest) {
   return rest.substr(kLength, length - kLength);
 }
 
-// The branches of the union that Hudi wraps an ordering value in.
-Scalar ReadOrdering(ByteReader& in) {
-  enum Branch : uint8_t {
-    kNull,
-    kBoolean,
-    kInt,
-    kLong,
-    kFloat,
-    kDouble,
-    kBytes,
-    kString,
-    kDate,
-    kDecimal,
-    kTime,
-    kTimestamp
-  };
-  switch (in.Zigzag()) {
-    case kNull:
-      return {};
-    case kBoolean:
-      return Scalar::Integer(in.Fixed<uint8_t>());
-    case kInt: {
-      const int64_t value = in.Zigzag();
-      return value == 0 ? Scalar() : Scalar::Integer(value);
-    }
-    case kLong:
-    case kDate:
-    case kTime:
-    case kTimestamp:
-      return Scalar::Integer(in.Zigzag());
-    case kFloat:
-      return Scalar::Real(in.Fixed<float>());
-    case kDouble:
-      return Scalar::Real(in.Fixed<double>());
-    case kBytes:
-    case kString:
-      return Scalar::Bytes(in.Take(in.Zigzag()));
-    default:
-      Fail(ErrorKind::kUnsupported,
-           "A Hudi delete that is ordered by a decimal or by several fields is not supported.");
+WrappedValue ReadWrapped(int64_t branch, ByteReader& in) {
+  using Kind = WrappedValue::Kind;
+  if (branch < 0 || branch > static_cast<int64_t>(Kind::kLocalDate)) {
+    Fail(ErrorKind::kCorrupt, "an ordering value has the unknown type ", branch);
   }
+  switch (const auto kind = static_cast<Kind>(branch)) {
+    case Kind::kNull:
+      return {kind};
+    case Kind::kBoolean:
+      return {kind, Scalar::Integer(in.Fixed<uint8_t>())};
+    case Kind::kFloat:
+      return {kind, Scalar::Real(in.Fixed<float>())};
+    case Kind::kDouble:
+      return {kind, Scalar::Real(in.Fixed<double>())};
+    case Kind::kBytes:
+    case Kind::kString:
+      return {kind, Scalar::Bytes(in.Take(in.Zigzag()))};
+    case Kind::kDecimal:
+      return {kind, Scalar::Integer(FromBigEndian(in.Take(in.Zigzag())))};
+    default:
+      return {kind, Scalar::Integer(in.Zigzag())};
+  }
+}
+
+std::vector<WrappedValue> ReadOrdering(ByteReader& in) {
+  // The outer union has a branch for several values, which the inner one lacks.
+  constexpr int64_t kArray = 12;
+  const int64_t branch = in.Zigzag();
+  std::vector<WrappedValue> values;
+  if (branch != kArray) {
+    WrappedValue only = ReadWrapped(branch > kArray ? branch - 1 : branch, in);
+    if (!only.IsDefault()) values.push_back(std::move(only));
+  } else if (in.Zigzag() != 0) {
+    while (uint64_t count = avro::NextItems(in)) {
+      while (count-- > 0) values.push_back(ReadWrapped(in.Zigzag(), in));
+    }
+  }
+  return values;
 }
 
 }  // namespace

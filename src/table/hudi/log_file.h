@@ -7,11 +7,37 @@
 
 namespace lakedex::hudi {
 
+// An ordering value, as a delete block holds it.
+struct WrappedValue {
+  // The branches of the format's union.
+  enum class Kind : uint8_t {
+    kNull,
+    kBoolean,
+    kInt,
+    kLong,
+    kFloat,
+    kDouble,
+    kBytes,
+    kString,
+    kDate,
+    kDecimal,
+    kTimeMicros,
+    kTimestampMicros,
+    kLocalDate
+  };
+
+  Kind kind;
+  Scalar value;
+
+  // Hudi gives this to what has no ordering value.
+  bool IsDefault() const { return kind == Kind::kNull || (kind == Kind::kInt && value.integer() == 0); }
+};
+
 // A key that a delete block removes.
 struct DeletedKey {
   std::string key;
-  // NULL if it removes the key whatever its ordering.
-  Scalar ordering;
+  // One for each ordering field. Empty if it removes the key whatever its ordering.
+  std::vector<WrappedValue> ordering;
 };
 
 struct LogBlock {

@@ -3,77 +3,102 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "table/hudi/ordering.h"
+
 namespace lakedex::hudi {
 namespace {
 
 // A record or a delete, for one key.
 struct Version {
-  // Empty for a delete that wins over all before it, and loses to all after it.
-  std::vector<Scalar> ordering;
+  // Empty for a delete that wins over all before it, and loses to all records after it.
+  Rank rank;
+  // What it counts as against earlier versions, if that is more.
+  Rank claim;
   // For a record: where it is.
   Bitmap* superseded = nullptr;
   uint64_t position = 0;
+  bool is_delete = false;
   bool has_met_base = false;
   bool has_beaten_base = false;
+
+  bool Outranks(const Rank& earlier) const { return rank.empty() || (claim.empty() ? rank : claim) >= earlier; }
 
   void Lose() const {
     if (superseded != nullptr) superseded->Add(position);
   }
 };
 
-// The field at a path such as a.b, inside structs that hold nothing else.
-std::optional<Field> FieldAt(const std::vector<Field>& fields, std::span<const std::string_view> path) {
-  const auto found = std::ranges::find(fields, path.front(), &Field::name);
-  if (found == fields.end()) return std::nullopt;
-  if (path.size() == 1) return found->is_scalar() ? std::optional(*found) : std::nullopt;
-  auto inner = found->kind == TypeKind::kStruct ? FieldAt(found->children, path.subspan(1)) : std::nullopt;
-  if (!inner) return std::nullopt;
-  Field outer = *found;
-  outer.children = {std::move(*inner)};
-  return outer;
+Field MetaField(const std::string& name, TypeKind kind) {
+  Field field{.name = name, .kind = kind};
+  field.IdentifyBy(name);
+  return field;
+}
+
+// The value that Java prints as the marker, or NULL if there is none.
+Scalar MarkerValue(const DeleteMarker& marker, const Field& leaf) {
+  if (leaf.kind == TypeKind::kString) return Scalar::Bytes(marker.text);
+  if (leaf.kind == TypeKind::kBoolean) {
+    return marker.text == "true" || marker.text == "false" ? Scalar::Integer(marker.text == "true" ? 1 : 0) : Scalar();
+  }
+  if (leaf.kind != TypeKind::kInt && leaf.kind != TypeKind::kLong) {
+    Fail(ErrorKind::kUnsupported, "The Hudi delete marker field ", Quote(marker.field), " is a ", leaf.TypeName(),
+         ", which is not supported.");
+  }
+  const auto number = ParseInteger(marker.text);
+  return number ? Scalar::Integer(*number) : Scalar();
 }
 
 class Merger {
  public:
-  Merger(const Io& io, const Properties& properties, const Schema& schema) : io_(io), rule_(properties.merge_rule) {
+  Merger(const Io& io, const Properties& properties, const Schema& schema)
+      : io_(io),
+        rule_(properties.merge_rule),
+        ordering_(rule_ == MergeRule::kLatestWrite ? std::vector<std::string>() : properties.ordering_fields, schema) {
     const Field* key = schema.Find("_hoodie_record_key");
     if (key == nullptr) Fail(ErrorKind::kUnsupported, "Hudi log files without the meta fields are not supported.");
-    Field is_deleted{.name = "_hoodie_is_deleted", .kind = TypeKind::kBoolean};
-    is_deleted.IdentifyBy(is_deleted.name);
-    columns_ = {*key, is_deleted};
-    if (rule_ == MergeRule::kLatestWrite) return;
-    for (const std::string& name : properties.ordering_fields) {
-      auto column = FieldAt(schema.columns, Split(name, '.'));
-      if (column) columns_.push_back(std::move(*column));
+    base_columns_ = {*key};
+    base_columns_.insert(base_columns_.end(), ordering_.columns().begin(), ordering_.columns().end());
+    log_columns_ = base_columns_;
+    AddMarker(MetaField("_hoodie_is_deleted", TypeKind::kBoolean), {Scalar::Integer(1)});
+    // A changelog has the row as it was before an update, too.
+    AddMarker(MetaField("_hoodie_operation", TypeKind::kString), {Scalar::Bytes("D"), Scalar::Bytes("-U")});
+    if (const auto& marker = properties.delete_marker) {
+      if (const auto column = FieldAt(schema, marker->field))
+        AddMarker(*column, {MarkerValue(*marker, LeafOf(*column))});
     }
   }
 
   void AddDeletes(const FileSlice::Change& change) {
-    for (DeletedKey& deleted : change.block.DeletedKeys(io_.store, change.file.path)) {
-      Version version;
-      if (columns_.size() == kFirstOrdering + 1 && !deleted.ordering.is_null()) {
-        version.ordering = {std::move(deleted.ordering)};
-      }
-      Offer(deleted.key, std::move(version));
+    const std::vector<DeletedKey> keys = change.block.DeletedKeys(io_.store, change.file.path);
+    std::vector<Ordering::Span> spans = ordering_.OfDeletes(change.block, keys);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      Version version{.rank = std::move(spans[i].least), .is_delete = true};
+      if (spans[i].greatest != version.rank) version.claim = std::move(spans[i].greatest);
+      Offer(keys[i].key, std::move(version));
     }
   }
 
   void AddRecords(const DataFile& block, Bitmap& superseded) {
-    io_.host.ReadRows(block, columns_, Absence::kFill, [&](uint64_t position, std::span<const Scalar> row) {
+    io_.host.ReadRows(block, log_columns_, Absence::kFill, [&](uint64_t position, std::span<const Scalar> row) {
       if (row[0].is_null()) Fail(ErrorKind::kCorrupt, "a record has no key");
-      if (row[1] == Scalar::Integer(1)) superseded.Add(position);
-      Offer(row[0].bytes(), {OrderingOf(row), &superseded, position});
+      Version version{.rank = ordering_.OfRecord(row.subspan(1)), .superseded = &superseded, .position = position};
+      version.is_delete = std::ranges::any_of(markers_, [&](const auto& one) { return row[one.first] == one.second; });
+      if (version.is_delete) {
+        version.Lose();
+        if (ordering_.IsDefault(version.rank)) version.rank.clear();
+      }
+      Offer(row[0].bytes(), std::move(version));
     });
   }
 
-  // After all logs.
+  // After all logs. As in Hudi, a row of the base file is never a delete.
   void MeetBase(const DataFile& base, Bitmap& superseded) {
-    io_.host.ReadRows(base, columns_, Absence::kFill, [&](uint64_t position, std::span<const Scalar> row) {
+    io_.host.ReadRows(base, base_columns_, Absence::kFill, [&](uint64_t position, std::span<const Scalar> row) {
       const auto found = row[0].is_null() ? winners_.end() : winners_.find(row[0].bytes());
       if (found == winners_.end()) return;
       Version& logged = found->second;
       logged.has_met_base = true;
-      if (rule_ == MergeRule::kHighestOrdering && !Beats(logged.ordering, OrderingOf(row))) return;
+      if (rule_ != MergeRule::kLogsOverBase && !Beats(logged, {.rank = ordering_.OfRecord(row.subspan(1))})) return;
       logged.has_beaten_base = true;
       superseded.Add(position);
     });
@@ -83,29 +108,35 @@ class Merger {
   }
 
  private:
-  static constexpr size_t kFirstOrdering = 2;
-
-  static std::vector<Scalar> OrderingOf(std::span<const Scalar> row) {
-    std::vector<Scalar> ordering(row.begin() + kFirstOrdering, row.end());
-    for (Scalar& value : ordering) {
-      if (value.is_null()) value = Scalar(Scalar::Lowest{});
+  void AddMarker(const Field& column, const std::vector<Scalar>& values) {
+    for (const Scalar& value : values) {
+      if (!value.is_null()) markers_.emplace_back(log_columns_.size(), value);
     }
-    return ordering;
+    log_columns_.push_back(column);
   }
 
-  static bool Beats(const std::vector<Scalar>& later, const std::vector<Scalar>& earlier) {
-    return later.empty() || later >= earlier;
+  bool Beats(const Version& later, const Version& earlier) const {
+    if (rule_ == MergeRule::kLatestUpdate && !later.is_delete && !earlier.is_delete) return true;
+    if (rule_ == MergeRule::kLogsOverBase && earlier.is_delete && !later.is_delete) return true;
+    // A delete block's entry must not weaken a delete that holds whatever the base row's ordering.
+    if (earlier.is_delete && earlier.rank.empty()) return later.superseded != nullptr;
+    return later.Outranks(earlier.rank);
   }
 
   void Offer(const std::string& key, Version version) {
-    Version& winner = winners_[key];
-    if (Beats(version.ordering, winner.ordering)) std::swap(winner, version);
+    const auto [winner, is_first] = winners_.try_emplace(key);
+    if (is_first || Beats(version, winner->second)) std::swap(winner->second, version);
     version.Lose();
   }
 
   const Io& io_;
   MergeRule rule_;
-  std::vector<Field> columns_;
+  Ordering ordering_;
+  // The key and the ordering fields; for logs also the fields that can mark a delete.
+  std::vector<Field> base_columns_;
+  std::vector<Field> log_columns_;
+  // A position in log_columns_, and a value there that marks a delete.
+  std::vector<std::pair<size_t, Scalar>> markers_;
   std::unordered_map<std::string, Version> winners_;
 };
 

@@ -18,13 +18,13 @@ using Commits = std::map<std::string, std::shared_ptr<const Commit>>;
 class HudiSnapshot : public ListedSnapshot {
  public:
   HudiSnapshot(SnapshotInfo info, Schema schema, std::vector<DataFile> files, Properties properties,
-               std::vector<FileSlice> slices)
+               const std::string& rules, std::vector<FileSlice> slices)
       : ListedSnapshot(std::move(info), std::move(schema), std::move(files)), properties_(std::move(properties)) {
     for (FileSlice& slice : slices) {
       if (slice.changes.empty()) continue;
       Logged& logged = logged_.emplace_back();
       logged.slice = std::move(slice);
-      logged.cache_key = "hudi merge " + this->info().root;
+      logged.cache_key = Concat("hudi merge ", rules, this->info().root);
       const auto add = [&](const DataFile& file) {
         logged.cache_key += file.name;
         by_name_[file.name] = &logged;
@@ -98,7 +98,8 @@ Schema SchemaOf(const std::string& root, const Properties& properties, const Com
   return schema;
 }
 
-// A folder's name may have lost part of the value, so it only prunes, as a truncation that cuts nothing.
+// A folder's name may have lost part of the value, and rows may have changed theirs. So it stands as a truncation that
+// cuts nothing, which IsFolderHint knows it by.
 std::vector<PartitionValue> PartitionOf(const DataFile& file, const Properties& properties, const Schema& schema) {
   std::vector<PartitionValue> partition;
   const auto folders = Split(ParentOf(file.name), '/');
@@ -123,12 +124,26 @@ std::vector<PartitionValue> PartitionOf(const DataFile& file, const Properties& 
   return partition;
 }
 
+constexpr int64_t kMicrosPerMilli = 1000;
+
+int64_t TimeOf(Host& host, const Properties& properties, const std::string& instant) {
+  const int64_t shown = MillisOfInstant(instant);
+  return properties.has_utc_instants ? shown : host.InstantOf(shown * kMicrosPerMilli) / kMicrosPerMilli;
+}
+
+std::string InstantAt(Host& host, const Properties& properties, int64_t millis) {
+  // Instants compare as texts, so their years have four digits.
+  millis = std::clamp(millis, MillisOfInstant("10000102"), MillisOfInstant("99991230"));
+  return InstantOfMillis(properties.has_utc_instants ? millis
+                                                     : host.LocalTimeOf(millis * kMicrosPerMilli) / kMicrosPerMilli);
+}
+
 std::shared_ptr<const Snapshot> Read(const Io& io, SnapshotInfo info, const Properties& properties,
-                                     const Timeline& timeline) {
+                                     const std::string& rules, const Timeline& timeline) {
   const Commits commits = timeline.Commits(io);
   for (const auto& [instant, commit] : commits) {
     info.id = ParseInteger(instant);
-    info.timestamp_ms = MillisOfInstant(instant);
+    info.timestamp_ms = TimeOf(io.host, properties, instant);
     info.times_and_ids.emplace_back(info.timestamp_ms, *info.id);
   }
   Schema schema = SchemaOf(info.root, properties, commits);
@@ -142,7 +157,7 @@ std::shared_ptr<const Snapshot> Read(const Io& io, SnapshotInfo info, const Prop
   }
   for (DataFile& file : files) file.partition = PartitionOf(file, properties, schema);
   std::ranges::sort(files, {}, &DataFile::name);
-  return std::make_shared<HudiSnapshot>(std::move(info), std::move(schema), std::move(files), properties,
+  return std::make_shared<HudiSnapshot>(std::move(info), std::move(schema), std::move(files), properties, rules,
                                         std::move(slices));
 }
 
@@ -155,9 +170,10 @@ std::shared_ptr<const Snapshot> Open(const Io& io, const std::string& root, cons
   const Properties properties(path, text);
   std::vector<std::string> names = io.store.List(properties.timeline_folder);
   std::ranges::sort(names);
-  std::string end = choice.as_of_ms ? InstantOfMillis(*choice.as_of_ms) : "";
+  std::string end = choice.as_of_ms ? InstantAt(io.host, properties, *choice.as_of_ms) : "";
   if (choice.id) end = std::to_string(*choice.id);
-  const std::string key = Concat("hudi ", end, root, Digest128(text + Join(names, "/")));
+  const std::string zone = properties.has_utc_instants ? "" : io.host.time_zone();
+  const std::string key = Concat("hudi ", end, root, Digest128(text + zone + Join(names, "/")));
   if (auto cached = io.cache.Find<Snapshot>(key)) return cached;
   Timeline timeline(properties.timeline_folder, names);
   if (!end.empty()) timeline.EndAt(io, end);
@@ -166,7 +182,7 @@ std::shared_ptr<const Snapshot> Open(const Io& io, const std::string& root, cons
   }
   SnapshotInfo info{
       .table_id = "hudi:" + root, .root = root, .format = "hudi", .metadata_path = path, .cache_key = key};
-  return io.cache.Put<Snapshot>(key, Read(io, std::move(info), properties, timeline));
+  return io.cache.Put<Snapshot>(key, Read(io, std::move(info), properties, Digest128(text), timeline));
 }
 
 }  // namespace lakedex::hudi

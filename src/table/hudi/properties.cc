@@ -48,28 +48,55 @@ class Settings {
   Fail(ErrorKind::kUnsupported, "The Hudi ", what, " ", Quote(value), " is not supported.");
 }
 
+std::string PayloadOf(const Settings& settings) {
+  return settings.Get("compaction.payload.class");
+}
+
+bool IsStock(const std::string& payload, std::string_view name) {
+  return payload == Concat("org.apache.hudi.common.model.", name);
+}
+
+bool IsDms(const std::string& payload) {
+  return IsStock(payload, "AWSDmsAvroPayload") || payload == "org.apache.hudi.payload.AWSDmsAvroPayload";
+}
+
 MergeRule RuleOf(const Settings& settings) {
-  constexpr std::string_view kPayloads = "org.apache.hudi.common.model.";
-  const std::string latest = Concat(kPayloads, "OverwriteWithLatestAvroPayload");
-  const std::string payload = settings.Get("compaction.payload.class", latest);
-  const std::string mode = settings.Get("record.merge.mode");
   if (const std::string partial = settings.Get("table.partial.update.mode", "NONE"); partial != "NONE") {
     FailSetting("partial update mode", partial);
   }
-  if (const std::string marker = settings.Get("record.merge.property.hoodie.payload.delete.field"); !marker.empty()) {
-    FailSetting("delete marker field", marker);
-  }
+  const std::string mode = settings.Get("record.merge.mode");
   if (mode == "COMMIT_TIME_ORDERING") return MergeRule::kLatestWrite;
   if (mode == "EVENT_TIME_ORDERING") return MergeRule::kHighestOrdering;
-  if (payload != latest && payload != Concat(kPayloads, "DefaultHoodieRecordPayload")) {
+  if (!mode.empty() && mode != "CUSTOM") FailSetting("merge mode", mode);
+
+  const std::string payload = PayloadOf(settings);
+  const bool by_event_time = IsStock(payload, "DefaultHoodieRecordPayload") || IsStock(payload, "EventTimeAvroPayload");
+  if (!payload.empty() && !by_event_time && !IsStock(payload, "OverwriteWithLatestAvroPayload") && !IsDms(payload)) {
     FailSetting("merge class", payload);
   }
-  constexpr const char* kUsualStrategy = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5";
-  const std::string strategy =
-      settings.Get("record.merge.strategy.id", settings.Get("compaction.record.merger.strategy", kUsualStrategy));
-  if (strategy != kUsualStrategy) FailSetting("merge strategy", strategy);
-  if (!mode.empty()) FailSetting("merge mode", mode);
-  return payload == latest ? MergeRule::kLogsOverBase : MergeRule::kHighestOrdering;
+  constexpr const char* kByEventTime = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5";
+  constexpr const char* kByCommitTime = "ce9acb64-bde0-424c-9b91-f6ebba25356d";
+  constexpr const char* kByPayload = "00000000-0000-0000-0000-000000000000";
+  const std::string id = settings.Get("record.merge.strategy.id");
+  const std::string strategy = id.empty() ? settings.Get("compaction.record.merger.strategy", kByEventTime) : id;
+  if (strategy != kByEventTime && strategy != kByCommitTime && strategy != kByPayload) {
+    FailSetting("merge strategy", strategy);
+  }
+  if (by_event_time) return MergeRule::kHighestOrdering;
+  // Hudi 1.0 brought both settings, and changed what the other payloads mean.
+  if (mode.empty() && id.empty()) return MergeRule::kLogsOverBase;
+  if (IsDms(payload)) return MergeRule::kLatestUpdate;
+  return payload.empty() && strategy == kByEventTime ? MergeRule::kHighestOrdering : MergeRule::kLatestWrite;
+}
+
+std::optional<DeleteMarker> MarkerOf(const Settings& settings) {
+  for (const std::string prefix : {"record.merge.property.hoodie.payload.delete.", "payload.delete."}) {
+    DeleteMarker marker{settings.Get(prefix + "field"), settings.Get(prefix + "marker")};
+    if (marker.field.empty()) continue;
+    if (marker.text.empty()) FailSetting("delete marker field without a marker,", marker.field);
+    return marker;
+  }
+  return IsDms(PayloadOf(settings)) ? std::optional(DeleteMarker{"Op", "D"}) : std::nullopt;
 }
 
 }  // namespace
@@ -90,11 +117,16 @@ Properties::Properties(const std::string& path, std::string_view text) {
     if (settings.Get(flag) == "true") FailSetting("setting", Concat("hoodie.", flag));
   }
   timeline_folder = std::string(ParentOf(path)) + (version > 6 ? "/" + settings.Get("timeline.path", "timeline") : "");
+  history_folder = Concat(timeline_folder, "/", settings.Get("timeline.history.path", "history"));
+  has_utc_instants = settings.Get("table.timeline.timezone") == "UTC";
   base_format = base == "orc" ? FileFormat::kOrc : FileFormat::kParquet;
   has_meta_fields = settings.Get("populate.meta.fields") != "false";
   create_schema = settings.Get("table.create.schema");
   // A copy-on-write table's writers have done all the merging.
-  if (type == "MERGE_ON_READ") merge_rule = RuleOf(settings);
+  if (type == "MERGE_ON_READ") {
+    merge_rule = RuleOf(settings);
+    delete_marker = MarkerOf(settings);
+  }
   ordering_fields = Settings::List(settings.Get("table.ordering.fields", settings.Get("table.precombine.field")));
   const std::string keys = settings.Get("table.keygenerator.type", settings.Get("table.keygenerator.class"));
   if (keys == "SIMPLE" || keys == "COMPLEX" || keys == "org.apache.hudi.keygen.SimpleKeyGenerator" ||

@@ -79,9 +79,9 @@ bool Timeline::Has(const std::string& instant) const {
   return completed_.contains(instant) || (instant < start_ && !begun_.contains(instant));
 }
 
-const std::string& Timeline::CompletionOf(const std::string& instant) const {
+const std::string* Timeline::CompletionOf(const std::string& instant) const {
   const auto found = completed_.find(instant);
-  return found == completed_.end() ? instant : found->second.completion;
+  return found == completed_.end() ? nullptr : &found->second.completion;
 }
 
 std::map<std::string, std::shared_ptr<const Commit>> Timeline::Commits(const Io& io) const {

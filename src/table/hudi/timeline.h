@@ -34,8 +34,8 @@ class Timeline {
 
   // Whether that write has completed. All before the active timeline have: failed ones were rolled back first.
   bool Has(const std::string& instant) const;
-  // The instant itself if that is not known.
-  const std::string& CompletionOf(const std::string& instant) const;
+  // Null unless it is a completed write of the active timeline.
+  const std::string* CompletionOf(const std::string& instant) const;
   // The completed writes, by instant.
   std::map<std::string, std::shared_ptr<const Commit>> Commits(const Io& io) const;
 
@@ -53,7 +53,7 @@ class Timeline {
   std::string last_clean_;
 };
 
-// Instants carry no time zone, and are taken as UTC.
+// Between an instant and the time that its writer's clock showed.
 int64_t MillisOfInstant(const std::string& instant);
 std::string InstantOfMillis(int64_t millis);
 

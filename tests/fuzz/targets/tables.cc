@@ -1,7 +1,7 @@
 // The targets whose input is a table's metadata.
 
 #include "folder.h"
-#include "table/file_filter.h"
+#include "table/folder_pruning.h"
 #include "table/open.h"
 #include "targets.h"
 
@@ -24,7 +24,10 @@ void Plan(const Io& io, const Snapshot& snapshot) {
       const Predicate one = {wanted};
       const FileFilter filter(one, snapshot.schema());
       filter.MayMatch(snapshot.Partitions(io, group));
-      for (const DataFile& file : list->files) filter.MayMatch(file);
+      for (const DataFile& file : list->files) {
+        filter.MayMatch(file);
+        PrunedByFolder(io, snapshot.schema(), filter, {&file});
+      }
     }
     for (const DataFile& file : list->files) {
       DataFile again = DataFile::FromIdentity(file.Identity());
