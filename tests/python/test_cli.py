@@ -396,6 +396,26 @@ class TestSqlInputAndOutput:
             assert cli.json("sql", query, "-o", file) == {"path": str(file)}
         assert read(file) == [{"name": "name-7", "n": str(n)} for n in range(25000)]
 
+    def test_parquet_keeps_every_digit(self, cli, tmp_path):
+        large, file = 2**100 + 1, tmp_path / "rows.parquet"
+        columns = {
+            "sum(9007199254740993)": 9007199254740993,
+            f"{{'a': [{large}::UHUGEINT], 'b': MAP {{'k': -{large}}}}}": {"a": [large], "b": [("k", -large)]},
+            f"'{10**50 + 1}'::BIGNUM": str(10**50 + 1),
+            "[TIMETZ '01:02:03+05:30']": ["01:02:03+05:30"],
+            "INTERVAL '2000 hours 1 microsecond'": "2000:00:00.000001",
+            "INTERVAL '-1 day'": "-1 day",
+        }
+        cli("sql", f"SELECT {', '.join(columns)}", "-o", file)
+        assert [column[0].as_py() for column in pq.read_table(file).columns] == list(columns.values())
+        failed = cli("sql", f"SELECT {2**127 - 1} AS n", "-o", file, status=1)
+        assert "cast that column to VARCHAR" in failed.stderr
+
+    def test_json_keeps_every_digit(self, cli):
+        query = """SELECT sum(9007199254740993) AS n, '{"a b":\n [1.2345678901234567890123, nan, ], }'::JSON AS j"""
+        expected = '{"n": 9007199254740993, "j": {"a b":[1.2345678901234567890123,"nan"]}}\n'
+        assert cli("sql", query, "--format", "jsonl").stdout == expected
+
     def test_parquet_goes_to_a_pipe(self, tmp_path):
         (tmp_path / "rows").write_bytes(subprocess.check_output([LAKEDEX, "sql", self.AWKWARD, "--format", "parquet"]))
         assert pq.read_table(tmp_path / "rows")["the, text"].to_pylist() == ['a,"b"', "", None, "名\nx"]

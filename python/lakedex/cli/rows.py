@@ -14,7 +14,7 @@ Batches: TypeAlias = Iterator[list[Row]]
 Format: TypeAlias = Callable[[list[str], Batches], Iterator[str]]
 
 _NUMBER = re.compile(r"-?(\d+(\.\d+)?(e[-+]?\d+)?|inf|nan)")
-_STRING_OR_NON_FINITE = re.compile(r'"(?:\\.|[^"\\])*"|(-?Infinity|NaN)')
+_STRING_OR_LAX = re.compile(r'("(?:\\.|[^"\\])*")|(-?(?i:infinity|inf|nan))|\s+|,(?=\s*[]}])')
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
@@ -76,7 +76,7 @@ def _objects(names: list[str], batch: list[Row]) -> Iterator[str]:
 
 
 def _strict_json(text: str | None) -> str:
-    """JSON has no NaN or Infinity, so they become strings."""
+    """On one line, and without what only DuckDB takes for JSON: NaN and Infinity become strings, and last commas go."""
     if text is None:
         return "null"
-    return _STRING_OR_NON_FINITE.sub(lambda match: f'"{match[1]}"' if match[1] else match[0], text)
+    return _STRING_OR_LAX.sub(lambda match: f'"{match[2]}"' if match[2] else match[1] or "", text)

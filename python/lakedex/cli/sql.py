@@ -31,6 +31,16 @@ _TEXT_FORMATS: dict[str, rows.Format] = {
     "jsonl": rows.as_json_lines,
 }
 FORMATS = (*_TEXT_FORMATS, "parquet")
+_AS_TEXT = "CAST(COLUMNS(*) AS VARCHAR)"
+# to_json would parse a JSON value, and round its long numbers.
+_AS_JSON = f"CASE WHEN typeof(COLUMNS(*)) = 'JSON' THEN {_AS_TEXT} ELSE CAST(to_json(COLUMNS(*)) AS VARCHAR) END"
+# DuckDB would write these as a double, in UTC, and as 32 bits of milliseconds.
+_EXACT_IN_PARQUET = {
+    "HUGEINT": "DECIMAL(38, 0)",
+    "UHUGEINT": "DECIMAL(38, 0)",
+    "TIMETZ": "VARCHAR",
+    "INTERVAL": "VARCHAR",
+}
 _BATCH_ROWS = 10_000
 # While rows stream, the failure of one thread may reach the reader only as the interrupt that stopped the others.
 _LOST_CAUSE = "The query failed midway, and DuckDB did not keep the cause. To see it, start with: SET threads = 1;"
@@ -77,7 +87,7 @@ class _Step:
             if format == "parquet":
                 if (relation := self._run(self._relation)) is None:
                     raise UsageError(_NO_ROWS)
-                self._run(lambda: relation.write_parquet(str(file)))
+                self._run(lambda: _write_parquet(relation, file))
                 return
             if (pieces := self._pieces(format)) is None:
                 raise UsageError(_NO_ROWS)
@@ -87,11 +97,11 @@ class _Step:
     def discard(self) -> bool:
         """Runs it to its end. Returns whether it had rows."""
         with self._errors():
-            result = self._run(lambda: self._start("CAST(COLUMNS(*) AS VARCHAR)"))
+            result = self._run(lambda: self._start(_AS_TEXT))
             return result is not None and sum(map(len, self._batches(result))) > 0
 
     def _pieces(self, format: str) -> Iterator[str] | None:
-        as_text = "to_json(COLUMNS(*))" if format in ("json", "jsonl") else "CAST(COLUMNS(*) AS VARCHAR)"
+        as_text = _AS_JSON if format in ("json", "jsonl") else _AS_TEXT
         if (result := self._run(lambda: self._start(as_text))) is None:
             return None
         is_plan = format == "table" and self._statement.type.name == "EXPLAIN"
@@ -139,6 +149,21 @@ class _Step:
         except Error as error:
             message = _LOST_CAUSE if str(error) == "Interrupted!" else error
             raise type(error)(f"{self._label}{message}") from error
+
+
+def _write_parquet(relation: DuckDBPyRelation, file: Path) -> None:
+    import duckdb
+
+    columns = "COLUMNS(*)"
+    for lossy, exact in _EXACT_IN_PARQUET.items():
+        columns = f"replace_type({columns}, NULL::{lossy}, NULL::{exact})"
+    try:
+        relation.project(columns).write_parquet(str(file))
+    except duckdb.ConversionException as error:
+        if "to DECIMAL(38,0)" not in str(error):
+            raise
+        cause = str(error).splitlines()[0].removeprefix("Conversion Error: ")
+        raise UsageError(f"{cause}. Parquet's numbers have 38 digits: cast that column to VARCHAR.") from error
 
 
 def _run_unseen(steps: list[_Step]) -> None:
