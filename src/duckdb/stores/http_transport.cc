@@ -83,7 +83,12 @@ s3::HttpResponse HttpTransport::Send(const std::string& path, const s3::HttpRequ
   if (!client)
     Fail(ErrorKind::kStorage, "Cannot reach ", Quote(path), ": DuckDB gives no HTTP client. Run: LOAD httpfs");
   const auto response = Perform(request, *parameters, *client);
-  if (response->HasRequestError()) return {.body = response->GetRequestError()};
+  if (response->HasRequestError()) {
+    // What silenced this connection, such as a gateway that forgot it, has likely hit the idle ones too.
+    while (database->TakeConnection(pool)) {
+    }
+    return {.body = response->GetRequestError()};
+  }
   client->Cleanup();
   database->KeepConnection(pool, std::move(client));
   s3::HttpResponse result{static_cast<int>(response->status), {}, std::move(response->body)};

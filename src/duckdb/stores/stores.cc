@@ -7,7 +7,7 @@ namespace {
 
 using std::chrono::seconds;
 
-constexpr s3::Patience kPatient{.per_attempt = seconds(15), .in_all = seconds(15), .attempts = 8};
+constexpr s3::Patience kPatient{.per_attempt = seconds(15), .in_all = seconds(15), .attempts = 8, .least_attempts = 3};
 constexpr s3::Patience kImpatient{.per_attempt = seconds(2), .in_all = seconds(2), .attempts = 3};
 
 struct Outage {

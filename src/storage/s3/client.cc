@@ -45,8 +45,9 @@ std::string UrlOf(const Access& access, const Location& location, const Call& ca
 
 HttpRequest RequestFor(const Access& access, const Location& location, const Call& call, const Patience& patience) {
   constexpr uint64_t kSlowestBytesPerSecond = 256 << 10;
+  const uint64_t bytes = call.expected_bytes + call.body.size();
   HttpRequest request{call.method, UrlOf(access, location, call), call.headers, call.body,
-                      patience.per_attempt + std::chrono::seconds(call.expected_bytes / kSlowestBytesPerSecond)};
+                      patience.per_attempt + std::chrono::seconds(bytes / kSlowestBytesPerSecond)};
   if (access.requester_pays) request.headers["x-amz-request-payer"] = "requester";
   if (call.method == "PUT" && !access.kms_key_id.empty()) {
     request.headers["x-amz-server-side-encryption"] = "aws:kms";
@@ -138,7 +139,7 @@ Reply Client::Send(const std::string& path, const Call& call) {
     if (reply.ok() || attempt >= patience_.attempts) return reply;
     if (FollowRegion(path, access, reply)) continue;
     if (IsRefusal(reply) && std::exchange(may_renew, false) && transport_.Renew(path, access)) continue;
-    if (!IsPassing(reply) || Clock::now() >= deadline) return reply;
+    if (!IsPassing(reply) || (attempt >= patience_.least_attempts && Clock::now() >= deadline)) return reply;
     try {
       Pause(attempt);
     } catch (const Error&) {

@@ -35,8 +35,10 @@ struct Reply : HttpResponse {
 // How long one call may keep trying.
 struct Patience {
   std::chrono::seconds per_attempt;
+  // After this no attempt starts, once `least_attempts` were made. One that stalls can take all of it.
   std::chrono::seconds in_all;
   int attempts;
+  int least_attempts = 1;
 };
 
 // Signs and sends calls, and repeats those that may work the next time. Thread-safe.
