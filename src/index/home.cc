@@ -146,7 +146,8 @@ std::shared_ptr<const HomeState> Home::Read(const Io& io) const {
 }
 
 std::shared_ptr<const HomeState> Home::ReadRecent(const Io& io) const {
-  const auto known = Recheck::IsDue(io.cache, path_) ? nullptr : io.cache.Find<HomeState>("home " + path_);
+  const Recheck recheck(io.cache, path_);
+  const auto known = recheck.is_due() ? nullptr : io.cache.Find<HomeState>("home " + path_);
   return known ? known : Read(io);
 }
 

@@ -19,7 +19,8 @@ std::shared_ptr<const IndexState> Index::Head(const Io& io) const {
 }
 
 std::shared_ptr<const IndexState> Index::RecentHead(const Io& io) const {
-  const auto known = Recheck::IsDue(io.cache, folder_) ? nullptr : io.cache.Find<IndexState>("head " + folder_);
+  const Recheck recheck(io.cache, folder_);
+  const auto known = recheck.is_due() ? nullptr : io.cache.Find<IndexState>("head " + folder_);
   return known ? known : Head(io);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
 
 #include "common/cache.h"
 #include "storage/path.h"
@@ -10,6 +11,16 @@ namespace lakedex {
 // Lets a process ask about a path at most once a second, where an older answer is good enough.
 class Recheck {
  public:
+  // Spans one question. If that fails, as when credentials are revoked, the older answer no longer counts.
+  Recheck(Cache& cache, const std::string& path) : cache_(cache), path_(path), is_due_(IsDue(cache, path)) {}
+  Recheck(const Recheck&) = delete;
+  Recheck& operator=(const Recheck&) = delete;
+  ~Recheck() {
+    if (std::uncaught_exceptions() > exceptions_) MakeDue(cache_, path_);
+  }
+
+  bool is_due() const { return is_due_; }
+
   // True makes it false for the next second, so that of many threads only one asks.
   static bool IsDue(Cache& cache, const std::string& path) { return !IsRemote(path) || IsDueAnywhere(cache, path); }
 
@@ -32,6 +43,11 @@ class Recheck {
   };
 
   static std::string KeyOf(const std::string& path) { return "checked " + path; }
+
+  Cache& cache_;
+  const std::string& path_;
+  bool is_due_;
+  int exceptions_ = std::uncaught_exceptions();
 };
 
 }  // namespace lakedex

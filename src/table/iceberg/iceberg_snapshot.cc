@@ -47,7 +47,8 @@ std::string VersionOf(const Io& io, const std::string& path) {
   // A name with a UUID in it is never written twice, so asking again only shows whether the file was removed.
   const bool is_unique = IsRemote(path) && std::ranges::count(NameOf(path), '-') == 5;
   const std::string key = "version " + path;
-  if (is_unique && !Recheck::IsDue(io.cache, path)) {
+  const Recheck recheck(io.cache, path);
+  if (is_unique && !recheck.is_due()) {
     if (const auto known = io.cache.Find<CachedText>(key)) return known->text;
   }
   const auto file = io.store.Stat(path);

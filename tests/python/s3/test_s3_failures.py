@@ -134,6 +134,27 @@ def test_queries_return_to_a_home_that_recovers(indexed, new_lake, proxy):
     lake.check(indexed, "id = 7", COVERED, reads=0)
 
 
+@pytest.mark.parametrize("revoked", ["table", "home"])
+def test_the_cache_gives_no_rows_once_credentials_are_revoked(lake, published, proxy, revoked):
+    lake.create("i", published, ["id"], ["name"])
+    scan = f"lakedex_scan('{published.iceberg.metadata_location}')"
+    for _ in range(3):
+        lake.check(published, "id = 7", "name", scan=scan, reads=0)
+
+    def refuse(request, forward):
+        return s3_error(403, "AccessDenied") if is_in_home(request) == (revoked == "home") else forward()
+
+    proxy.rule = refuse
+    time.sleep(1.1)
+    sql = f"SELECT name FROM {scan} WHERE id = 7"
+    for _ in range(3):
+        if revoked == "home":
+            assert lake.indexes_run(sql) == []
+        else:
+            with pytest.raises(duckdb.IOException, match="AccessDenied"):
+                lake.con.execute(sql)
+
+
 def test_an_outage_is_not_repaired_as_damage(lake, indexed, proxy, server, home):
     before = objects_under(server, home)
     proxy.rule = lambda request, forward: s3_error(403, "AccessDenied") if ".run" in request.target else forward()
