@@ -25,7 +25,10 @@
 #include <duckdb/function/scalar/struct_utils.hpp>
 #include <duckdb/function/table/arrow.hpp>
 #include <duckdb/logging/logger.hpp>
+#include <duckdb/main/attached_database.hpp>
 #include <duckdb/main/client_context_state.hpp>
+#include <duckdb/main/connection_manager.hpp>
+#include <duckdb/main/database_manager.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/main/extension_helper.hpp>
 #include <duckdb/main/extension_manager.hpp>
@@ -37,6 +40,7 @@
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/parallel/thread_context.hpp>
 #include <duckdb/parser/keyword_helper.hpp>
+#include <duckdb/parser/parsed_data/attach_info.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/qualified_name.hpp>
 #include <duckdb/parser/statement/select_statement.hpp>
@@ -51,8 +55,10 @@
 #include <duckdb/planner/planner.hpp>
 #include <duckdb/planner/planner_extension.hpp>
 #include <duckdb/planner/table_filter_state.hpp>
+#include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/object_cache.hpp>
 #include <duckdb/storage/table/column_segment.hpp>
+#include <duckdb/transaction/meta_transaction.hpp>
 #include <parquet_reader.hpp>
 #include <thrift_tools.hpp>
 

@@ -1,4 +1,5 @@
 #include "common/calendar.h"
+#include "duckdb/catalog/private_catalogs.h"
 #include "duckdb/engine.h"
 #include "duckdb/errors.h"
 #include "duckdb/functions/create_options.h"
@@ -131,6 +132,7 @@ Row AdviceRow(Row row, const std::vector<advisor::Workload::Query>& queries, con
 }
 
 std::vector<Row> RunAdvise(ClientContext& context, const AdviceCall& call) {
+  PlanPrivately(context);
   const DuckEngine engine(context, DuckEngine::Task::kOperation);
   const Home home = HomeOf(context);
   const advisor::Workload workload =

@@ -1,4 +1,5 @@
 #include "duckdb/arguments.h"
+#include "duckdb/catalog/private_catalogs.h"
 #include "duckdb/engine.h"
 #include "duckdb/errors.h"
 #include "duckdb/functions/create_options.h"
@@ -110,6 +111,7 @@ Imagined Imagine(ClientContext& context, const std::string& query, const Argumen
   if (!options.partitions.empty()) {
     Fail(ErrorKind::kUnsupported, "what_if cannot estimate an index of some partitions. Leave `partitions` out.");
   }
+  PlanPrivately(context);
   DuckEngine engine(context, DuckEngine::Task::kOperation);
   const Workspace work{engine.io(), engine, HomeOf(context)};
   const auto snapshot = OpenTable(work.io, {options.source, options.format, options.reader_options});

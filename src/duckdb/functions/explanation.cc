@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "duckdb/catalog/private_catalogs.h"
 #include "duckdb/engine.h"
 #include "duckdb/errors.h"
 #include "duckdb/scan/scan.h"
@@ -82,6 +83,7 @@ void WithPlan(ClientContext& context, const std::string& query, std::optional<bo
   if (!statements[0]->named_param_map.empty()) {
     Fail(ErrorKind::kUsage, "The query has parameters. Write their values into it.");
   }
+  PlanPrivately(context);
   const auto statement = StatementState::Of(context);
   const ScopedValue as_enabled(statement->enabled, enabled);
   const ScopedValue explaining(statement->explaining, true);

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <future>
 
+#include "duckdb/catalog/private_catalogs.h"
 #include "duckdb/engine.h"
 #include "duckdb/errors.h"
 #include "duckdb/settings.h"
@@ -34,8 +35,9 @@ class Running : public db::GlobalTableFunctionState {
     // Binding a function reads the catalog, which needs a transaction.
     connection_.BeginTransaction();
     result_ = std::async(std::launch::async,
-                         [run = call.operation.run, arguments = call.arguments,
+                         [this, run = call.operation.run, arguments = call.arguments,
                           work = Workspace{engine_.io(), engine_, HomeOf(context), BatchRowsOf(context)}] {
+                           UsePrivateCatalogs(*connection_.context);
                            return Translating([&] { return run(work, arguments); });
                          });
   }

@@ -1,6 +1,7 @@
 #include "duckdb/stores/s3_access.h"
 
 #include "duckdb/catalog/catalog_tables.h"
+#include "duckdb/catalog/private_catalogs.h"
 #include "duckdb/settings.h"
 
 namespace lakedex::duck {
@@ -90,6 +91,7 @@ s3::Access FindAccess(ClientContext& context, const std::string& path) {
 s3::Access NewestAccess(ClientContext& context, const std::string& path, const std::string& catalog_table) {
   db::Connection other(*context.db);
   other.BeginTransaction();
+  if (!catalog_table.empty()) UsePrivateCatalogs(*other.context);
   if (auto table = FindCatalogTable(*other.context, catalog_table)) AcceptVendedCredentials(*other.context, *table);
   const db::SecretMatch secret = SecretFor(*other.context, path);
   // One that only this transaction has, such as a catalog's vended credentials, has no newer version.

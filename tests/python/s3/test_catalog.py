@@ -89,6 +89,25 @@ def test_a_transaction_keeps_its_snapshot(lake, indexed):
     assert len(before.rows) == 1 and len(fetch(lake.con, sql).rows) == 2
 
 
+@pytest.mark.parametrize("operation", ["refresh", "explain"])
+@pytest.mark.parametrize("on_cursor", [False, True])
+def test_an_operation_leaves_a_transaction_at_its_snapshot(lake, indexed, operation, on_cursor):
+    name = indexed.source
+    sql = f"SELECT id FROM {name} WHERE id IN (7, 1000, 2000) ORDER BY id"
+    dex = lakedex.Lakedex(lake.con.cursor() if on_cursor else lake.con)
+    lake.con.execute("BEGIN")
+    assert lake.con.execute(sql).fetchall() == [(7,)]
+    indexed.append([1000])
+    if operation == "refresh":
+        assert dex.refresh_index("i").files == 1
+    else:
+        assert dex.explain(sql).indexes_used == ["i"]
+    lake.con.execute(f"INSERT INTO {name} VALUES (2000, 'new', 1, 'Oslo')")
+    assert lake.con.execute(sql).fetchall() == [(7,), (2000,)]
+    lake.con.execute("ROLLBACK")
+    assert lake.con.execute(sql).fetchall() == [(7,), (1000,)]
+
+
 def test_a_transaction_that_has_written_is_left_alone(lake, indexed):
     name = indexed.source
     sql = f"SELECT name FROM {name} WHERE id IN (7, 8, 9, 1000)"
