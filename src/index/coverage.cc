@@ -4,11 +4,32 @@
 #include <unordered_map>
 
 #include "common/parallel.h"
+#include "index/calendar.h"
 
 namespace lakedex {
 namespace {
 
 using File = RunCoverage::File;
+
+// Spark matches the columns of some ORC files by position. An unchecked run may be from a build that gave it just the
+// run's columns, in the run's order, for that. Such a build failed on a file with more columns.
+bool MayHaveSwappedColumns(const Run& run, const Definition& definition, const Schema& schema) {
+  if (run.ref().is_checked || definition.format != "orc") return false;
+  std::vector<int> in_files;
+  size_t nameless = 0;
+  for (const Field& column : schema.columns) {
+    if (run.IsConstant(column.id)) continue;
+    in_files.push_back(column.id);
+    if (column.name.starts_with("_col")) ++nameless;
+  }
+  if (nameless > 0 && nameless < in_files.size()) return true;
+  std::vector<int> in_run;
+  for (const Field& column : run.layout().table_columns()) {
+    const int id = column.stored().id;
+    if (!run.IsConstant(id) && std::ranges::count(in_run, id) == 0) in_run.push_back(id);
+  }
+  return in_run.size() >= in_files.size() && in_run != in_files;
+}
 
 bool IsUsable(const Run& run, const Definition& definition, const Schema& schema, Need need) {
   if (run.layout().order() != definition.arrangement.order ||
@@ -16,7 +37,7 @@ bool IsUsable(const Run& run, const Definition& definition, const Schema& schema
     Fail(ErrorKind::kIndexDamaged, Quote(run.index().PathOf(Run::FileName(run.ref().stem))),
          " is damaged: it has other keys than its index.");
   }
-  if (!definition.HasKeysIn(schema)) return false;
+  if (!definition.HasKeysIn(schema) || MayHaveSwappedColumns(run, definition, schema)) return false;
   const auto holds = [&](const ColumnRef& wanted) {
     const auto column = schema.Resolve(wanted.term);
     return !column || !IsStorable(*column) || run.FindColumn(*column).has_value();
@@ -159,6 +180,17 @@ Coverage Coverage::Compute(const Io& io, const Snapshot& snapshot, const Index& 
   const auto lists = ReadGroups(io, snapshot, unknown, UsualBounds(state.definition));
   for (size_t i = 0; i < unknown.size(); ++i) matcher.MatchFiles(unknown[i], lists[i]->files);
   return matcher.Finish();
+}
+
+std::vector<size_t> Coverage::RunsToMarkChecked(const IndexState& state) const {
+  std::vector<size_t> places;
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Run& run = *runs[i].run;
+    const bool was_read = !state.runs[i].is_checked && run.header().calendar.empty() && HasTimes(run);
+    // Sketches are quick to check, and their Bloom filters stay in doubt.
+    if (was_read && runs[i].usable && !run.layout().arrangement().is_skipping()) places.push_back(i);
+  }
+  return places;
 }
 
 size_t Coverage::MemoryBytes() const {

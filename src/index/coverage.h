@@ -61,6 +61,8 @@ struct Coverage {
   static Coverage Compute(const Io& io, const Snapshot& snapshot, const Index& index, const IndexState& state,
                           Need need, Cover* cover = nullptr);
 
+  // The places in `state`, whose coverage this is, of runs that had to be read to see that they need no calendar.
+  std::vector<size_t> RunsToMarkChecked(const IndexState& state) const;
   size_t MemoryBytes() const;
 };
 

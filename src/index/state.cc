@@ -48,7 +48,8 @@ JsonObject IndexState::ToJson() const {
                             .Add("header", run.header.ToJson())
                             .Add("rows", static_cast<int64_t>(run.rows))
                             .Add("leaves", static_cast<int64_t>(run.leaves))
-                            .Add("bytes", static_cast<int64_t>(run.bytes)));
+                            .Add("bytes", static_cast<int64_t>(run.bytes))
+                            .Add("checked", int64_t{run.is_checked ? 1 : 0}));
   }
   JsonObject json;
   json.Add("token", token)
@@ -83,7 +84,8 @@ IndexState IndexState::FromJson(int64_t number, const Json& json) {
   for (const Json& run : json["runs"].Items()) {
     state.runs.push_back({ParseStem(run["stem"]), Section::FromJson(run["header"]),
                           static_cast<uint64_t>(run["rows"].Integer()), static_cast<uint64_t>(run["leaves"].Integer()),
-                          static_cast<uint64_t>(run["bytes"].Integer())});
+                          static_cast<uint64_t>(run["bytes"].Integer()),
+                          run["checked"].IntegerOr(0) != 0 || state.definition.format == "iceberg"});
   }
   if (const Json snapshot = json["snapshot"]; !snapshot.is_null()) {
     state.snapshot_id = snapshot["id"].Integer();

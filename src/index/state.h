@@ -22,6 +22,8 @@ struct RunRef {
   uint64_t leaves = 0;
   // Of all its files.
   uint64_t bytes = 0;
+  // Whether it is known that its header names any calendar that it needs, and that ORC's columns were read by name.
+  bool is_checked = false;
 };
 
 struct CoverRef {

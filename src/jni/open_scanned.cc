@@ -55,6 +55,33 @@ void RequireAsListed(const Io& io, const Snapshot& snapshot, const std::vector<s
   require(files == listed.size(), "files");
 }
 
+struct OrcNames {
+  std::vector<std::string> names;
+
+  size_t MemoryBytes() const { return names.size() * 2 * sizeof(std::string); }
+};
+
+// An index has ORC's columns by their names. Spark takes them by position if told to, or if a file has only the names
+// _col0, _col1 and so on, which Hive made up.
+void RequireMatchByName(const Io& io, const Snapshot& snapshot, const std::vector<std::string>& spark_columns,
+                        bool is_by_position) {
+  const auto is_made_up = [](const std::string& name) { return name.starts_with("_col"); };
+  if (!is_by_position && std::ranges::none_of(snapshot.schema().columns, is_made_up, &Field::name)) return;
+  for (size_t group = 0; group < snapshot.Groups(io).size(); ++group) {
+    const auto list = snapshot.Files(io, group, {});
+    for (const DataFile& file : list->files) {
+      const auto stored = io.cache.GetOrLoad<OrcNames>(Concat("orc names ", file.birth, " ", file.path), [&] {
+        return OrcNames{Schema{io.host.Describe(file).columns}.Names()};
+      });
+      if (!is_by_position && !std::ranges::all_of(stored->names, is_made_up)) continue;
+      const auto [rest, ignored] = std::ranges::mismatch(stored->names, spark_columns, {}, AsciiLower, AsciiLower);
+      if (rest == stored->names.end()) continue;
+      Fail(ErrorKind::kUnsupported, "Spark matches the columns of ", Quote(file.path), " by position, and takes ",
+           Quote(*rest), " for another. Write the file anew with the table's names.");
+    }
+  }
+}
+
 std::shared_ptr<const Snapshot> OpenFiles(const Io& io, const std::string& root, FileFormat format, ByteReader& in) {
   const std::string_view listing = in.String();
   // Spark's listing has each file's size and time, which spares a remote store a second one.
@@ -63,6 +90,7 @@ std::shared_ptr<const Snapshot> OpenFiles(const Io& io, const std::string& root,
 
   ByteReader parts(listing);
   const bool is_one_file = parts.Varint() != 0;
+  const bool is_by_position = parts.Varint() != 0;
   ReaderOptions options;
   if (const std::string_view reading = parts.String(); !reading.empty()) options[JvmEngine::kSparkOption] = reading;
   const std::vector<std::string> stored_columns = ReadList(parts, ReadText);
@@ -76,6 +104,7 @@ std::shared_ptr<const Snapshot> OpenFiles(const Io& io, const std::string& root,
   auto snapshot =
       files::Open({store, io.cache, io.host}, files::Pattern(is_one_file ? root : root + "/**"), format, options);
   RequireAsListed(io, *snapshot, partition_columns, listed);
+  if (format == FileFormat::kOrc) RequireMatchByName(io, *snapshot, stored_columns, is_by_position);
   for (const int id : snapshot->PartitionSources()) {
     const std::string name = AsciiLower(snapshot->schema().Find(id)->name);
     if (std::ranges::find(stored_columns, name, AsciiLower) == stored_columns.end()) continue;

@@ -103,8 +103,10 @@ RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySour
     by_mapped_names = work.engine.WriteSorted(work.io, source, writer);
   }
   for (const auto& old : source.runs) by_mapped_names = by_mapped_names || old.run->header().by_mapped_names;
-  return writer.Finish(source.files, by_mapped_names,
-                       CalendarOf(work.io.host, transaction.state().definition, source, writer));
+  RunRef ref = writer.Finish(source.files, by_mapped_names,
+                             CalendarOf(work.io.host, transaction.state().definition, source, writer));
+  ref.is_checked = std::ranges::all_of(source.runs, [](const auto& old) { return old.run->ref().is_checked; });
+  return ref;
 }
 
 void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& source,
@@ -123,7 +125,10 @@ void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& sourc
 
 void WriteCover(const Io& io, Transaction& transaction, const Snapshot& snapshot, IndexState& next) {
   Cover cover;
-  if (!next.runs.empty()) Coverage::Compute(io, snapshot, transaction.index(), next, Need::kAllColumns, &cover);
+  if (!next.runs.empty()) {
+    const Coverage coverage = Coverage::Compute(io, snapshot, transaction.index(), next, Need::kAllColumns, &cover);
+    for (const size_t run : coverage.RunsToMarkChecked(next)) next.runs[run].is_checked = true;
+  }
   next.cover.reset();
   if (cover.groups.empty()) return;
   std::string bytes;

@@ -27,13 +27,15 @@ Outcome RefreshOpened(const Workspace& work, const NamedIndex& opened, RefreshMo
   const bool is_full = mode == RefreshMode::kFull;
   std::vector<RunFile> files;
   std::string withheld;
+  bool marks_runs = false;
   if (mode != RefreshMode::kQuick) {
     const IndexState from = is_full ? IndexState{.definition = definition} : state;
     const Coverage coverage = Coverage::Compute(work.io, *snapshot, index, from, Need::kAllColumns);
     files = PendingFiles(work, *snapshot, definition, coverage);
+    marks_runs = !coverage.RunsToMarkChecked(from).empty();
     withheld = WithheldNotice(work, *snapshot, definition, coverage);
   }
-  if (!is_full && !moved && files.empty() && state.snapshot_id == snapshot->info().id) {
+  if (!is_full && !moved && !marks_runs && files.empty() && state.snapshot_id == snapshot->info().id) {
     return {index.name(),
             state.version,
             false,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/parallel.h"
+#include "index/calendar.h"
 #include "index/skipping/bloom.h"
 #include "index/skipping/sketch_leaf.h"
 
@@ -122,8 +123,9 @@ SketchUse Skipping::Judge(const Io& io, size_t member, const std::vector<FileSca
     ParallelFor(ReadersFor(index.folder()), leaves.size(), [&](size_t leaf) {
       io.host.CheckInterrupt();
       uint64_t bytes = 0;
+      const bool filters = probes && !MayMiss(*leaves[leaf].run, test.key, *test.values);
       const std::vector<bool> may_hold = SketchLeaf(io, *leaves[leaf].run, leaves[leaf].leaf)
-                                             .MayHold(test.key, *test.values, probes ? &hashes : nullptr, bytes);
+                                             .MayHold(test.key, *test.values, filters ? &hashes : nullptr, bytes);
       const std::scoped_lock lock(mutex);
       use.bytes += bytes;
       for (const auto& [file, in_leaf] : leaves[leaf].places) verdicts[i][file] = may_hold[in_leaf];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "index/calendar.h"
 #include "storage/path.h"
 
 namespace lakedex {
@@ -124,6 +125,7 @@ Run::Run(const Io& io, Index index, RunRef ref)
     if (IsRemote(path_) && size <= kLargestWhole) whole_ = io.store.ReadRange(path_, 0, size);
     header_ = RunHeader::Decode(Read(io, ref_.header));
   });
+  if (!ref_.is_checked && header_.calendar.empty() && DependsOnCalendar(io, *this)) header_.calendar = kUnknownCalendar;
 }
 
 std::string Run::Read(const Io& io, const Section& section) const {

@@ -29,12 +29,14 @@ private[lakedex] object FileDescriptions {
         catch { case _: AnalysisException => StructField(column.getName, NullType) }
       }
       write(StructType(columns)).varint(footer.num_rows)
-    } else {
-      val status = new FileStatus(file.bytes, false, 1, 0, 0, HadoopPaths.toHadoop(file.path, conf))
-      write(Reading.parse(reading).map(_.schema)
-          .orElse(FormatReader.formatNamed(spark, file.format).inferSchema(spark, Map.empty, Seq(status)))
-          .getOrElse(throw Failures.exceptionOf(Failures.Corrupt, "it has no columns")))
-    }
+    } else write(Reading.parse(reading).fold(schemaOf(spark, conf, file))(_.schema))
+  }
+
+  /** Of an ORC or Avro file. */
+  def schemaOf(spark: SparkSession, conf: Configuration, file: DataFile): StructType = {
+    val status = new FileStatus(file.bytes, false, 1, 0, 0, HadoopPaths.toHadoop(file.path, conf))
+    FormatReader.formatNamed(spark, file.format).inferSchema(spark, Map("mergeSchema" -> "false"), Seq(status))
+      .getOrElse(throw Failures.exceptionOf(Failures.Corrupt, "it has no columns"))
   }
 
   /** For each row group of a Parquet file: its rows, and a column's bytes before and after compression. */

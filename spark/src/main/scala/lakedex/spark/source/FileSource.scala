@@ -3,6 +3,7 @@ package lakedex.spark.source
 import java.util.Locale
 
 import org.apache.hadoop.fs.Path
+import org.apache.orc.OrcConf
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{And, Expression}
 import org.apache.spark.sql.catalyst.plans.logical.{Filter, LogicalPlan, Project}
@@ -47,6 +48,12 @@ private[lakedex] final class FileSource private (spark: SparkSession, relation: 
     if (isText) Some(Reading(stored.dataSchema, fromSession ++ decisive - "mode")) else None
   }
 
+  private def matchesByPosition: Boolean = format == "orc" && {
+    val conf = spark.sessionState.newHadoopConfWithOptions(stored.options)
+    if (OrcConf.FORCE_POSITIONAL_EVOLUTION_LEVEL.getLong(conf) != 1) refuse("have their fields matched by position")
+    OrcConf.FORCE_POSITIONAL_EVOLUTION.getBoolean(conf)
+  }
+
   private lazy val listed: Seq[PartitionDirectory] = stored.location.listFiles(Nil, Nil)
 
   override def describe(parts: Seq[Part], out: Out): Unit = {
@@ -55,7 +62,7 @@ private[lakedex] final class FileSource private (spark: SparkSession, relation: 
     if (paths.isEmpty || paths.distinct.size < paths.size) refuse("are none, or are listed twice")
     if (!isOneFile && !paths.forall(_.startsWith(root + "/"))) refuse("have partitions elsewhere")
     if (root.exists("*?[".contains(_))) refuse("have a wildcard in their folder's name")
-    val listing = new Out().flag(isOneFile).text(reading.fold("")(_.text))
+    val listing = new Out().flag(isOneFile).flag(matchesByPosition).text(reading.fold("")(_.text))
     for (columns <- Seq(stored.dataSchema, stored.partitionSchema)) listing.list(columns.map(_.name))(listing.text)
     for (folder <- listed; file <- folder.files if file.getLen > 0) {
       listing.text(if (isOneFile) file.getPath.getName else HadoopPaths.toCore(file.getPath).drop(root.length + 1))

@@ -17,7 +17,7 @@ import lakedex.spark.core.{DataFile, Failures, Field, HadoopPaths}
 
 /** Reads the files of Delta tables, and plain ones, with Spark's own FileFormat. */
 private[lakedex] final class FormatReader private (val fields: Seq[Field], partitionColumns: Seq[Field],
-    knowsS3: Boolean, read: PartitionedFile => Iterator[InternalRow])
+    knowsS3: Boolean, readerOf: DataFile => PartitionedFile => Iterator[InternalRow])
     extends FileReader {
 
   override def givesPositions: Boolean = false
@@ -26,7 +26,7 @@ private[lakedex] final class FormatReader private (val fields: Seq[Field], parti
     val values = InternalRow.fromSeq(partitionColumns.map(column => column.valueOf(file.constants(column.id))))
     val path = SparkPath.fromPath(HadoopPaths.toHadoop(file.path, knowsS3))
     val rows =
-      try read(PartitionedFile(values, path, start, length, fileSize = file.bytes))
+      try readerOf(file)(PartitionedFile(values, path, start, length, fileSize = file.bytes))
       catch { case NonFatal(cause) => throw unreadable(file, cause) }
     val explained = new Iterator[InternalRow] {
       override def hasNext: Boolean =
@@ -66,12 +66,29 @@ private[lakedex] object FormatReader {
     conf.setBoolean(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID.key, true)
     conf.setBoolean(SQLConf.IGNORE_CORRUPT_FILES.key, false)
     // Avro takes its rebase mode from the thread's session, which may be another.
-    val read = SQLConf.withExistingConf(spark.sessionState.conf) {
+    def readerFor(inFile: StructType) = SQLConf.withExistingConf(spark.sessionState.conf) {
       formatNamed(spark, files.head.format).buildReaderWithPartitionValues(spark,
-        reading.fold(wanted)(_.schema), StructType(partitionColumns.map(asStored)), wanted, Nil,
+        inFile, StructType(partitionColumns.map(asStored)), wanted, Nil,
         options + (FileFormat.OPTION_RETURNING_BATCH -> "false"), conf)
     }
-    new FormatReader(stored ++ partitionColumns, partitionColumns, HadoopPaths.knowsS3(conf), read)
+    val readerOf: DataFile => PartitionedFile => Iterator[InternalRow] = if (files.head.format == "orc") {
+      // Spark may match ORC's columns with the given schema by position, so each file is read with its own.
+      val readers = files.groupBy(FileDescriptions.schemaOf(spark, conf, _)).flatMap { case (inFile, alike) =>
+        val read = readerFor(withColumns(inFile, wanted))
+        alike.map(_.path -> read)
+      }
+      file => readers(file.path)
+    } else {
+      val read = readerFor(reading.fold(wanted)(_.schema))
+      _ => read
+    }
+    new FormatReader(stored ++ partitionColumns, partitionColumns, HadoopPaths.knowsS3(conf), readerOf)
+  }
+
+  /** Puts each wanted column in the place of its namesake, or else at the end. */
+  private def withColumns(inFile: StructType, wanted: StructType): StructType = {
+    val placed = inFile.map(column => wanted.find(_.name.equalsIgnoreCase(column.name)).getOrElse(column))
+    StructType(placed ++ wanted.filterNot(placed.contains))
   }
 
   def formatNamed(spark: SparkSession, name: String): FileFormat = {
