@@ -140,6 +140,8 @@ lakedex_code lakedex_add_uuid(lakedex_values* values, const char* name, const ui
 /* Dates and timestamps count from 1970-01-01, and times from midnight. */
 lakedex_code lakedex_add_date(lakedex_values* values, const char* name, int32_t days);
 lakedex_code lakedex_add_time(lakedex_values* values, const char* name, int64_t microseconds);
+lakedex_code lakedex_add_time_ns(lakedex_values* values, const char* name, int64_t nanoseconds);
+lakedex_code lakedex_add_timestamp_ns(lakedex_values* values, const char* name, int64_t nanoseconds);
 lakedex_code lakedex_add_timestamp(lakedex_values* values, const char* name, int64_t microseconds);
 lakedex_code lakedex_add_timestamp_tz(lakedex_values* values, const char* name, int64_t utc_microseconds);
 lakedex_code lakedex_add_interval(lakedex_values* values, const char* name, int32_t months, int32_t days,

@@ -24,6 +24,8 @@ internal static class ReaderTests
         ("DATE '1969-07-20'", DateOnly.FromDateTime(Moment)), ("TIME '20:17:40.123456'", TimeOnly.FromDateTime(Moment)),
         ("TIMESTAMP '1969-07-20 20:17:40.123456'", Moment),
         ("TIMESTAMPTZ '1969-07-20 22:17:40.123456+02'", new DateTimeOffset(Moment, TimeSpan.Zero)),
+        ("TIMESTAMP_NS '1969-07-20 20:17:40.1234567'", Moment.AddTicks(7)),
+        ("'20:17:40.1234567'::TIME_NS", TimeOnly.FromDateTime(Moment.AddTicks(7))),
         ("INTERVAL '1 month -2 days 3 microseconds'", new Interval(1, -2, 3)),
     ];
 
@@ -33,8 +35,6 @@ internal static class ReaderTests
         ("'b'::ENUM('a', 'b')", "b"), ("'[1]'::JSON", "[1]"),
         ("TIMESTAMP_S '1969-07-20 20:17:40'", Moment.AddMicroseconds(-123456)),
         ("TIMESTAMP_MS '1969-07-20 20:17:40.123'", Moment.AddMicroseconds(-456)),
-        ("TIMESTAMP_NS '1969-07-20 20:17:40.123456789'", Moment.AddTicks(7)),
-        ("'20:17:40.123456789'::TIME_NS", TimeOnly.FromDateTime(Moment.AddTicks(7))),
         ("TIMETZ '01:02:03+05:30'", new DateTimeOffset(1, 1, 2, 1, 2, 3, TimeSpan.FromMinutes(330))),
         ("[1, NULL]::INT[2]", new object?[] { 1, null }),
         ("[[], NULL, ['a']]", new object?[] { Array.Empty<object>(), null, (object[])["a"] }),
@@ -79,11 +79,18 @@ internal static class ReaderTests
             ("[1.25, 10, NULL]", new List<decimal?> { 1.25m, 10, null }),
             ("{'a': 1}", new Dictionary<string, int> { ["a"] = 1 }),
             ("TIMESTAMPTZ '1970-01-01 00:00:00+00'", DateTime.UnixEpoch),
+            ("['1969-07-20 20:17:40.123456', '1969-07-20 20:17:40.1234567']::TIMESTAMP_NS[]",
+                new[] { Moment, Moment.AddTicks(7) }),
         ];
         dex.Execute("SET TimeZone = 'Asia/Tokyo'");
         foreach ((string sql, object? value) in more.Concat(Scalars.Select(one => (one.Sql, (object?)one.Value))))
         {
             True(dex.One<bool>($"SELECT ? IS NOT DISTINCT FROM ({sql})", [value]), sql);
+        }
+        True(!dex.One<bool>("SELECT TIMESTAMP '1969-07-20 20:17:40.123456' >= ?", [Moment.AddTicks(7)]));
+        foreach (object time in (object[])[DateTime.UnixEpoch.AddTicks(1), DateTime.MaxValue, TimeSpan.FromTicks(-1)])
+        {
+            Throws<ArgumentException>(() => dex.One<object>("SELECT ?", [time]), "microsecond");
         }
         using DbDataReader rows = dex.Query("SELECT $b - $a", new Dictionary<string, object?> { ["a"] = 1, ["b"] = 3 });
         True(rows.Read() && rows.GetInt32(0) == 2);
@@ -108,6 +115,7 @@ internal static class ReaderTests
         Throws<OverflowException>(() => dex.One<byte>("SELECT 256"));
         foreach (string sql in (string[])[
             "'infinity'::DATE", "'-infinity'::TIMESTAMP", "'infinity'::TIMESTAMP_NS", "TIME '24:00:00'",
+            "TIMESTAMP_NS '1969-07-20 20:17:40.123456789'", "'20:17:40.123456789'::TIME_NS",
             "0.12345678901234567890123456789012", "79228162514264337593543950336::DECIMAL(38, 0)"])
         {
             Throws<OverflowException>(() => dex.One<object>($"SELECT {sql}"), "VARCHAR");

@@ -5,8 +5,7 @@ internal static class Epoch
 {
     public static readonly int Day = DateOnly.FromDateTime(DateTime.UnixEpoch).DayNumber;
 
-    public static long MicrosecondsTo(DateTime time) =>
-        (time.Ticks / TimeSpan.TicksPerMicrosecond) - (DateTime.UnixEpoch.Ticks / TimeSpan.TicksPerMicrosecond);
+    public static long TicksTo(DateTime time) => time.Ticks - DateTime.UnixEpoch.Ticks;
 
     public static DateTime After(long ticks) => new(checked(DateTime.UnixEpoch.Ticks + ticks));
 }

@@ -4,6 +4,7 @@
 #include <deque>
 #include <exception>
 
+#include "capi/exact.h"
 #include "capi/failure.h"
 
 namespace lakedex::capi {
@@ -50,13 +51,9 @@ class Stream {
       : turn_(std::in_place, session) {
     duckdb_result* result = turn_->Start(script, parameters);
     *options_.address() = duckdb_result_get_arrow_options(result);
-    std::vector<OwnedType> owned_types;
-    std::vector<duckdb_logical_type> types;
-    std::vector<const char*> names;
-    for (idx_t column = 0; column < duckdb_column_count(result); ++column) {
-      types.push_back(owned_types.emplace_back(duckdb_column_logical_type(result, column)).get());
-      names.push_back(duckdb_column_name(result, column));
-    }
+    std::vector<duckdb_logical_type> types = exact_.emplace(result, options_.get()).types();
+    std::vector<const char*> names(types.size());
+    for (idx_t column = 0; column < names.size(); ++column) names[column] = duckdb_column_name(result, column);
     CheckConversion(
         duckdb_to_arrow_schema(options_.get(), types.data(), names.data(), names.size(), schema_->address()));
   }
@@ -83,7 +80,8 @@ class Stream {
  private:
   void ReadBatch() {
     try {
-      if (const Turn::Chunk chunk = turn_->Fetch(); chunk.get() != nullptr) {
+      if (Turn::Chunk fetched = turn_->Fetch(); fetched.get() != nullptr) {
+        const Turn::Chunk chunk = exact_->Prepare(std::move(fetched));
         CheckConversion(duckdb_data_chunk_to_arrow(options_.get(), chunk.get(), batches_.emplace_back().address()));
         return;
       }
@@ -96,6 +94,7 @@ class Stream {
 
   std::optional<Turn> turn_;
   Owned<duckdb_arrow_options, duckdb_destroy_arrow_options> options_;
+  std::optional<ExactExport> exact_;
   std::shared_ptr<Schema> schema_ = std::make_shared<Schema>();
   std::deque<Batch> batches_;
   std::exception_ptr failure_;

@@ -33,6 +33,13 @@ bool SameType(duckdb_logical_type left, duckdb_logical_type right) {
   }
 }
 
+// The same kind of type, in nanoseconds.
+bool IsFiner(duckdb_logical_type fine, duckdb_logical_type coarse) {
+  const std::pair ids(duckdb_get_type_id(fine), duckdb_get_type_id(coarse));
+  return ids == std::pair(DUCKDB_TYPE_TIMESTAMP_NS, DUCKDB_TYPE_TIMESTAMP) ||
+         ids == std::pair(DUCKDB_TYPE_TIME_NS, DUCKDB_TYPE_TIME);
+}
+
 std::vector<duckdb_value> HandlesOf(const Members& members) {
   std::vector<duckdb_value> handles;
   // DuckDB refuses a null pointer even for no values.
@@ -82,12 +89,12 @@ Value ListValue(const Members& members) {
     if (!name.empty())
       throw Failure(LAKEDEX_USAGE, "The members of a list have no names, but one is ", Quote(name), ".");
     if (value.is_null()) continue;
-    if (type == null.type()) type = value.type();
+    if (type == null.type() || IsFiner(value.type(), type)) type = value.type();
     if (is_decimal(type) && is_decimal(value.type())) {
       const uint8_t its_scale = duckdb_decimal_scale(value.type());
       scale = std::max(scale, its_scale);
       whole_digits = std::max<uint8_t>(whole_digits, duckdb_decimal_width(value.type()) - its_scale);
-    } else if (!SameType(type, value.type())) {
+    } else if (!SameType(type, value.type()) && !IsFiner(type, value.type())) {
       // DuckDB would cast it, and might round it.
       throw Failure(LAKEDEX_USAGE, "The members of a list must be of one type.");
     }

@@ -127,6 +127,18 @@ lakedex_code lakedex_add_time(lakedex_values* values, const char* name, int64_t 
   });
 }
 
+lakedex_code lakedex_add_time_ns(lakedex_values* values, const char* name, int64_t nanoseconds) {
+  constexpr int64_t kDay = 86'400'000'000'000;
+  return Add(values, name, [&] {
+    if (nanoseconds < 0 || nanoseconds > kDay) throw Failure(LAKEDEX_USAGE, "A time must lie within the day.");
+    return duckdb_create_time_ns({nanoseconds});
+  });
+}
+
+lakedex_code lakedex_add_timestamp_ns(lakedex_values* values, const char* name, int64_t nanoseconds) {
+  return Add(values, name, [&] { return duckdb_create_timestamp_ns({nanoseconds}); });
+}
+
 lakedex_code lakedex_add_timestamp(lakedex_values* values, const char* name, int64_t microseconds) {
   return Add(values, name, [&] { return duckdb_create_timestamp({microseconds}); });
 }

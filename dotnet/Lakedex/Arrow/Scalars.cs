@@ -100,10 +100,9 @@ internal static unsafe class Scalars
         return new decimal((int)size, (int)(size >> 32), (int)checked((uint)(size >> 64)), value < 0, scale);
     }
 
-    // The ends of the range stand for infinity.
-    private static long TicksOfNanoseconds(long time) => time is long.MaxValue or -long.MaxValue
-        ? throw new OverflowException()
-        : (time / TimeSpan.NanosecondsPerTick) - (time % TimeSpan.NanosecondsPerTick < 0 ? 1 : 0);
+    // The ends of the range, which stand for infinity, are no whole ticks either.
+    private static long TicksOfNanoseconds(long time) =>
+        time % TimeSpan.NanosecondsPerTick == 0 ? time / TimeSpan.NanosecondsPerTick : throw new OverflowException();
 
     // DuckDB keeps the microseconds above 24 bits that count the offset's seconds down from the greatest.
     // The second day leaves room for any offset.

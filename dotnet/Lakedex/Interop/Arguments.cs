@@ -67,12 +67,16 @@ internal static class Arguments
         byte[] bytes => Native.lakedex_add_blob(values, name, bytes, (nuint)bytes.Length),
         Guid id => Native.lakedex_add_uuid(values, name, id.ToByteArray(bigEndian: true)),
         DateOnly date => Native.lakedex_add_date(values, name, date.DayNumber - Epoch.Day),
-        TimeOnly time => Native.lakedex_add_time(values, name, time.Ticks / TimeSpan.TicksPerMicrosecond),
+        TimeOnly { Nanosecond: 0 } time => Native.lakedex_add_time(values, name, Microseconds(time.Ticks, time)),
+        TimeOnly time => Native.lakedex_add_time_ns(values, name, time.Ticks * TimeSpan.NanosecondsPerTick),
+        DateTime { Kind: DateTimeKind.Unspecified, Nanosecond: > 0, Year: > 1677 and < 2262 } time =>
+            Native.lakedex_add_timestamp_ns(values, name, Epoch.TicksTo(time) * TimeSpan.NanosecondsPerTick),
         DateTime { Kind: DateTimeKind.Unspecified } time =>
-            Native.lakedex_add_timestamp(values, name, Epoch.MicrosecondsTo(time)),
+            Native.lakedex_add_timestamp(values, name, Microseconds(Epoch.TicksTo(time), time)),
         DateTime time => Add(values, name, new DateTimeOffset(time), depth),
-        DateTimeOffset time => Native.lakedex_add_timestamp_tz(values, name, Epoch.MicrosecondsTo(time.UtcDateTime)),
-        TimeSpan span => Native.lakedex_add_interval(values, name, 0, 0, span.Ticks / TimeSpan.TicksPerMicrosecond),
+        DateTimeOffset time =>
+            Native.lakedex_add_timestamp_tz(values, name, Microseconds(Epoch.TicksTo(time.UtcDateTime), time)),
+        TimeSpan span => Native.lakedex_add_interval(values, name, 0, 0, Microseconds(span.Ticks, span)),
         Interval span => Native.lakedex_add_interval(values, name, span.Months, span.Days, span.Microseconds),
         IEnumerable<KeyValuePair<string, object>> fields =>
             AddNested(Native.lakedex_add_struct, values, name, Named(fields), depth),
@@ -83,6 +87,12 @@ internal static class Arguments
         _ =>
             throw new ArgumentException($"A {value.GetType()} has no type in SQL. Pass it as a string.", nameof(value)),
     };
+
+    private static long Microseconds<T>(long ticks, T value) => ticks % TimeSpan.TicksPerMicrosecond == 0
+        ? ticks / TimeSpan.TicksPerMicrosecond
+        : throw new ArgumentException(
+            $"This {typeof(T).Name} has a fraction of a microsecond, which its type in SQL cannot hold. Round it " +
+            "first, by taking off Ticks % 10 ticks.", nameof(value));
 
     private static Code AddText(ValuesHandle values, string? name, byte[] text) =>
         Native.lakedex_add_sized_text(values, name, text, (nuint)text.Length);

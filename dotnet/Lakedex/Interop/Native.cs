@@ -61,6 +61,12 @@ internal static unsafe partial class Native
     public static partial Code lakedex_add_time(ValuesHandle values, string? name, long microseconds);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Code lakedex_add_time_ns(ValuesHandle values, string? name, long nanoseconds);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Code lakedex_add_timestamp_ns(ValuesHandle values, string? name, long nanoseconds);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Code lakedex_add_timestamp(ValuesHandle values, string? name, long microseconds);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]

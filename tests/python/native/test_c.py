@@ -27,7 +27,7 @@ assert library.lakedex_query(connection, query.encode(), None, stream) == 0
 rows = pa.RecordBatchReader._import_from_c(ctypes.addressof(stream)).read_all()
 library.lakedex_close(connection)
 rows.validate(full=True)
-assert rows.equals(duckdb.connect().execute(query).to_arrow_table())
+assert rows.equals(duckdb.connect().execute(sys.argv[-1]).to_arrow_table())
 print(rows.num_rows, rows.num_columns)
 """
 
@@ -95,6 +95,18 @@ def test_pyarrow_reads_a_stream(libraries):
                DATE '2020-01-01' + range::INT AS date
         FROM range(10000)"""
     assert run(sys.executable, "-c", READ_WITH_PYARROW, libraries / "liblakedex.so", query) == "10000 8\n"
+
+
+def test_a_time_keeps_its_offset_as_text(libraries):
+    query = """
+        SELECT t, id, [t, NULL, t] AS list, CASE WHEN n % 5 > 0 THEN {'id': id, 't': [[t]]} END AS struct,
+               MAP {n: t} AS map, array_value(t, t) AS pair, union_value(t := t)::UNION(n INT, t @) AS either
+        FROM (SELECT range AS n, md5(n::TEXT)::UUID AS id,
+                     CASE WHEN n % 3 > 0 THEN format('01:02:03.000004+05:{}', 10 + n % 50) END::@ AS t
+              FROM range(5000))
+        WHERE n % 7 > 0"""
+    queries = [query.replace("@", kind) for kind in ("TIMETZ", "VARCHAR")]
+    assert run(sys.executable, "-c", READ_WITH_PYARROW, libraries / "liblakedex.so", *queries) == "4285 7\n"
 
 
 def test_a_missing_extension_is_named(tests_in_c, libraries, folder):

@@ -33,6 +33,8 @@ void TestParametersKeepTheirTypes(void) {
   GIVES(lakedex_add_uuid(values, NULL, uuid), "UUID f0010203-0405-0607-0809-0a0b0c0d0e0f");
   GIVES(lakedex_add_date(values, NULL, -1), "DATE 1969-12-31");
   GIVES(lakedex_add_time(values, NULL, 1), "TIME 00:00:00.000001");
+  GIVES(lakedex_add_time_ns(values, NULL, 1), "TIME_NS 00:00:00.000000001");
+  GIVES(lakedex_add_timestamp_ns(values, NULL, 1), "TIMESTAMP_NS 1970-01-01 00:00:00.000000001");
   GIVES(lakedex_add_timestamp(values, NULL, 1000000), "TIMESTAMP 1970-01-01 00:00:01");
   GIVES(lakedex_add_timestamp_tz(values, NULL, 0), "TIMESTAMP WITH TIME ZONE 1970-01-01 00:00:00+00");
   GIVES(lakedex_add_interval(values, NULL, 1, 2, 3000000), "INTERVAL 1 month 2 days 00:00:03");
@@ -49,6 +51,17 @@ void TestParametersKeepTheirTypes(void) {
   lakedex_add_null(values, "c");
   lakedex_add_list(values, "a", NULL);
   SAME(Answer(dex, "SELECT concat(len($a), $b, $c IS NULL) AS x", values), "02true");
+  lakedex_close(dex);
+}
+
+void TestAValueThatArrowCannotHoldIsRefused(void) {
+  lakedex_connection* dex = OpenWith(NULL, NULL);
+  const char* queries[] = {"SELECT [{'a': ~0::UHUGEINT}]", "SELECT INTERVAL '3000000 hours'"};
+  for (int i = 0; i < 2; ++i) {
+    OK(lakedex_query(dex, queries[i], NULL, &rows));
+    CHECK(rows.get_next(&rows, &batch) == ENOSYS && strstr(rows.get_last_error(&rows), "VARCHAR") != NULL);
+    rows.release(&rows);
+  }
   lakedex_close(dex);
 }
 
