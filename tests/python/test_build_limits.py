@@ -72,3 +72,28 @@ def test_build_and_merge_spill_under_a_small_memory_limit(lake, large, tmp_path)
         expected = fetch(lake.plain, f"SELECT {DIGEST} FROM expected WHERE id > 0")
         small.check_answer(f"SELECT {DIGEST} FROM {large.scan()} WHERE id > 0", expected, reads=0)
     assert not files_under(tmp_path / "spill")
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    """100 MB, in pages of 5 MB."""
+    folder = tmp_path_factory.mktemp("wide")
+    for part in range(20):
+        rows = f"SELECT range AS id, repeat(md5(id::TEXT), 32) AS text, [text] AS texts FROM range({part}, 100000, 20)"
+        duckdb.execute(f"COPY ({rows}) TO '{folder}/{part}.parquet'")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("keys", "include", "layout"),
+    [(["text"], [], "sorted"), (["id"], ["texts"], "hash"), (["id", "text"], [], "zorder")],
+    ids=["key", "included list", "zorder"],
+)
+def test_wide_entries_are_sorted_within_the_memory_limit(lake, wide, tmp_path, keys, include, layout):
+    with lake.reopened(memory_limit="100MB", threads=2, temp_directory=str(tmp_path / "spill")) as small:
+        small.create("i", str(wide), keys, include, layout=layout)
+    lake.set(force=True)
+    assert lake.describe().rows == 100_000 and lake.verify().ok
+    query = "SELECT id, text FROM {} WHERE id = 77777 AND text = repeat(md5('77777'), 32)"
+    expected = fetch(lake.plain, query.format(f"'{wide}/*.parquet'"))
+    lake.check_answer(query.format(f"lakedex_scan('{wide}')"), expected)

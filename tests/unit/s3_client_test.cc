@@ -22,7 +22,8 @@ struct StallingTransport : s3::Transport {
 };
 
 // The time for all attempts is over after the first, as it is after a stall.
-constexpr s3::Patience kSpent{.per_attempt = std::chrono::seconds(15), .in_all = {}, .attempts = 8, .least_attempts = 3};
+constexpr s3::Patience kSpent{
+    .per_attempt = std::chrono::seconds(15), .in_all = {}, .attempts = 8, .least_attempts = 3};
 
 TEST_CASE("A request that stalls is sent again, but not for ever") {
   const size_t stalls = GENERATE(1, 2, 3);

@@ -58,6 +58,7 @@
 #include <duckdb/storage/buffer_manager.hpp>
 #include <duckdb/storage/object_cache.hpp>
 #include <duckdb/storage/table/column_segment.hpp>
+#include <duckdb/storage/temporary_memory_manager.hpp>
 #include <duckdb/transaction/meta_transaction.hpp>
 #include <parquet_reader.hpp>
 #include <thrift_tools.hpp>

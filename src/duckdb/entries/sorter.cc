@@ -4,6 +4,7 @@
 
 #include "common/parallel.h"
 #include "duckdb/entries/shred.h"
+#include "duckdb/settings.h"
 
 namespace lakedex::duck {
 
@@ -12,7 +13,8 @@ Sorter::Sorter(ClientContext& context, const Layout& layout, const Placement& pl
       layout_(layout),
       placement_(placement),
       steps_(steps),
-      entry_types_(TypesOf(OutputsOf(layout.columns()))) {
+      entry_types_(TypesOf(OutputsOf(layout.columns()))),
+      memory_(context) {
   entry_types_.push_back(LogicalType::BIGINT);
   input_types_ = entry_types_;
   db::vector<idx_t> results(entry_types_.size());
@@ -51,6 +53,7 @@ void Sorter::Add(EntryReader& reader) {
   input.InitializeEmpty(input_types_);
   Vector places(placement_.type());
   reader.Drain([&](DataChunk& entries) {
+    memory_.Add(entries);
     if (placement_.is_needed()) placement_.Compute(entries, places);
     for (idx_t i = 0; i < inputs_.size(); ++i)
       input.data[i].Reference(inputs_[i] == kPlace ? places : entries.data[inputs_[i]]);
@@ -73,11 +76,16 @@ void Sorter::Write(size_t threads, RunWriter& run) {
     filled_[i].reset();
   });
   db::OperatorSinkFinalizeInput finalize{*sink_, interrupt};
-  if (sort_->Finalize(context_, finalize) == db::SinkFinalizeType::NO_OUTPUT_POSSIBLE) return;
+  const SortMemory::Merge merge = memory_.PlanMerge(threads);
+  {
+    // Nothing else makes the sort's batches smaller.
+    const ScopedValue by_chunks(db::ClientConfig::GetConfig(context_).verify_parallelism, merge.by_chunks);
+    if (sort_->Finalize(context_, finalize) == db::SinkFinalizeType::NO_OUTPUT_POSSIBLE) return;
+  }
   const auto sorted = sort_->GetGlobalSourceState(context_, *sink_);
-  ParallelFor(threads, std::min<size_t>(threads, sorted->MaxThreads()), [&](size_t /*thread*/) {
+  ParallelFor(threads, std::min<size_t>(merge.threads, sorted->MaxThreads()), [&](size_t /*thread*/) {
     try {
-      WriteSlices(*sorted, run);
+      WriteSlices(*sorted, merge.by_chunks ? DEFAULT_ROW_GROUP_SIZE / STANDARD_VECTOR_SIZE : 1, run);
     } catch (...) {
       failed_ = true;
       throw;
@@ -86,7 +94,7 @@ void Sorter::Write(size_t threads, RunWriter& run) {
 }
 
 // The sort hands each thread whole slices of its output, about 120,000 entries each, which become leaves.
-void Sorter::WriteSlices(db::GlobalSourceState& sorted, RunWriter& run) {
+void Sorter::WriteSlices(db::GlobalSourceState& sorted, idx_t batches_per_slice, RunWriter& run) {
   db::ThreadContext thread(context_);
   db::ExecutionContext execution(context_, thread, nullptr);
   db::InterruptState interrupt;
@@ -101,7 +109,8 @@ void Sorter::WriteSlices(db::GlobalSourceState& sorted, RunWriter& run) {
     sort_->GetData(execution, entries, source);
     if (entries.size() == 0) return leaves.Finish();
     leaves.MoveTo(sort_->GetPartitionData(execution, entries, sorted, *local, db::OperatorPartitionInfo::BatchIndex())
-                      .batch_index);
+                      .batch_index /
+                  batches_per_slice);
     Append(entries, leaves);
     steps_ += entries.size();
   }

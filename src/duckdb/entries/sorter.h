@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "duckdb/entries/placement.h"
+#include "duckdb/entries/sort_memory.h"
 
 namespace lakedex::duck {
 
@@ -19,7 +20,7 @@ class Sorter {
  private:
   static constexpr idx_t kPlace = SIZE_MAX;
 
-  void WriteSlices(db::GlobalSourceState& sorted, RunWriter& run);
+  void WriteSlices(db::GlobalSourceState& sorted, idx_t batches_per_slice, RunWriter& run);
   void Append(DataChunk& entries, LeafWriter& leaves) const;
 
   ClientContext& context_;
@@ -31,6 +32,7 @@ class Sorter {
   db::vector<LogicalType> input_types_;
   // For each vector of the sort's input, the reader's vector that it is, or kPlace.
   db::vector<idx_t> inputs_;
+  SortMemory memory_;
   std::unique_ptr<db::Sort> sort_;
   db::unique_ptr<db::GlobalSinkState> sink_;
   std::mutex mutex_;
