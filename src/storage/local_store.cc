@@ -86,7 +86,9 @@ int SyncOne(const std::string& path) {
 void MakeFolder(const std::string& folder) {
   const std::string parent(ParentOf(folder));
   if (!parent.empty() && access(parent.c_str(), F_OK) != 0) MakeFolder(parent);
-  if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) FailWrite(folder);
+  // The default home gets copies of tables that other users may have no right to read.
+  const mode_t mode = NameOf(folder) == ".lakedex" ? 0700 : 0777;
+  if (mkdir(folder.c_str(), mode) != 0 && errno != EEXIST) FailWrite(folder);
   SyncOne(parent);
 }
 

@@ -17,6 +17,7 @@ def test_home_comes_from_the_environment_else_the_users_folder(new_worker, table
         worker = new_worker(home=None, env={"LAKEDEX_HOME": variable, "HOME": tmp_path / "user"})
         worker.run(create)
         assert files_under(tmp_path / expected, "*.parquet")
+    assert (tmp_path / "user/.lakedex").stat().st_mode & 0o077 == 0
 
 
 def test_relative_home_is_fixed_when_it_is_set(plain, table, tmp_path, monkeypatch):
