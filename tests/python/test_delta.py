@@ -226,6 +226,20 @@ def test_a_partition_s_time_without_a_zone_is_utc_as_for_delta_scan(lake, tmp_pa
             lake.check(table, "id = 1", "epoch(hour) AS seconds", scan=scan, reads=0)
 
 
+def test_a_reader_lets_go_of_files_that_the_table_dropped(lake, tmp_path):
+    table = Delta(tmp_path / "table")
+    table.append(people([1]))
+    (added,) = (action["add"] for action in table.actions(0) if "add" in action)
+    for version in range(1, 400):
+        last, added = added, {**added, "path": f"{version}.parquet"}
+        (table.root / last["path"]).rename(table.root / added["path"])
+        table.commit([{"remove": last}, {"add": added}])
+        os.utime(table.log / f"{version:020}.json", (0, version))
+        assert fetch(lake.con, f"SELECT name FROM {table.scan()}").rows == ["('name-1',)"]
+    cached = lake.con.sql("SELECT count(DISTINCT path) FROM duckdb_external_file_cache()").fetchone()[0]
+    assert cached <= 256
+
+
 def test_one_whole_set_of_checkpoint_parts_is_used(lake, indexed):
     indexed.checkpoint()
     whole = indexed.log / f"{2:020}.checkpoint.parquet"

@@ -106,6 +106,8 @@ std::vector<db::unique_ptr<db::BaseStatistics>> ParquetFile::StatisticsOf(Client
 void Uncache(ClientContext& context, const std::string& path) {
   const auto cached = db::ExternalFileCache::Get(context).GetOrCreateCachedFile(path);
   cached->Ranges(cached->lock.GetExclusiveLock()).clear();
+  // DuckDB has no function that forgets the file itself.
+  db::ObjectCache::GetObjectCache(context).Delete("external_file_cache-" + path);
 }
 
 struct RowGroupScan::State : db::ParquetReaderScanState {

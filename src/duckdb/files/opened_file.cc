@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "duckdb/database.h"
 #include "duckdb/derive.h"
+#include "duckdb/files/cached_files.h"
 #include "duckdb/stores/store_file_system.h"
 #include "duckdb/values.h"
-#include "storage/path.h"
 
 namespace lakedex::duck {
 namespace {
@@ -53,23 +52,13 @@ void AddParts(const db::ColumnIndex& more, db::ColumnIndex& column) {
   }
 }
 
-// DuckDB takes a local file for the last of that name if they have the same size and were written in the same second.
-void UncacheNamesake(ClientContext& context, const DataFile& file) {
-  if (file.table == 0 || IsRemote(file.path)) return;
-  Cache& cache = Database::Of(context)->cache;
-  const std::string key = "last read " + file.path;
-  const std::string version = Concat(file.table, " ", file.birth);
-  if (const auto last = cache.Find<CachedText>(key); last && last->text == version) return;
-  Uncache(context, file.path);
-  cache.Put<CachedText>(key, std::make_shared<CachedText>(CachedText{version}));
-}
-
 std::unique_ptr<ParquetFile> OpenParquet(ClientContext& context, Store& store, const DataFile& file,
                                          std::string& content) {
-  UncacheNamesake(context, file);
   const bool is_part = file.access && file.access->content;
   if (is_part) content = file.access->content(store);
-  return std::make_unique<ParquetFile>(context, is_part ? ReadableFrom(content, file) : ReadableThrough(store, file));
+  const db::OpenFileInfo readable = is_part ? ReadableFrom(content, file) : ReadableThrough(store, file);
+  NoteOpening(context, file, readable.path);
+  return std::make_unique<ParquetFile>(context, readable);
 }
 
 }  // namespace

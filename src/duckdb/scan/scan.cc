@@ -4,6 +4,7 @@
 #include "duckdb/arguments.h"
 #include "duckdb/engine.h"
 #include "duckdb/errors.h"
+#include "duckdb/files/cached_files.h"
 #include "duckdb/files/column_chunks.h"
 #include "duckdb/files/file_cursor.h"
 #include "duckdb/files/text_reader.h"
@@ -43,6 +44,7 @@ struct SharedScan : db::GlobalTableFunctionState {
       statement->NoteRecord(record);
     }
     if (statement->explaining) statement->NoteRun(plan);
+    NoteScan(context, bind.snapshot->info());
     if (!plan.files.empty()) AddInListHints(bind, input);
   }
 

@@ -147,7 +147,7 @@ def test_far_times_in_orc_from_a_writer_in_another_zone(lake):
     zones.setDefault(zones.getTimeZone("America/Los_Angeles"))
     try:
         lake.set({"sql.session.timeZone": "America/Los_Angeles"})
-        table = lake.table("orc", f"SELECT timestamp(explode(array{tuple(times)})) AS at")
+        table = lake.table("orc", f"SELECT timestamp(col) AS at FROM explode(array{tuple(times)})")
     finally:
         zones.setDefault(usual)
     with lake.duckdb() as con:
