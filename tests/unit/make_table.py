@@ -34,6 +34,9 @@ def main(root):
     table.drop_files(table.data_files[:1])
     record("deleted")
 
+    # The tests move the hint between stages, and a reader goes past one that names a file vN.
+    for path in list(root.glob("metadata/v*.metadata.json")):
+        path.rename(path.with_name(path.name.removeprefix("v")))
     for path in root.rglob("*.parquet"):
         stored = pq.read_table(path)
         ids = "\t".join(field.metadata[b"PARQUET:field_id"].decode() for field in stored.schema)
