@@ -104,5 +104,17 @@ TEST_CASE("the cache drops what was used least recently, and refuses what cannot
   REQUIRE(cache.Find<Sized>("huge") == nullptr);
 }
 
+TEST_CASE("the cache keeps only the most recently used members of a family") {
+  Cache cache;
+  cache.Put<Sized>("stranger", std::make_shared<Sized>(Sized{1}));
+  for (int number = 0; number < 100; ++number) {
+    cache.AddToFamily("snapshots", Concat(number));
+    cache.Put<Sized>(Concat(number), std::make_shared<Sized>(Sized{1}));
+    REQUIRE(cache.Find<Sized>("0") != nullptr);
+  }
+  for (int number = 1; number < 100; ++number) REQUIRE((cache.Find<Sized>(Concat(number)) != nullptr) == (number > 92));
+  REQUIRE(cache.Find<Sized>("stranger") != nullptr);
+}
+
 }  // namespace
 }  // namespace lakedex

@@ -20,6 +20,15 @@ void ForEachOrcType(Schema& schema, ArrowArray* array, uint64_t& id, const Visit
   }
 }
 
+// The zone's latest offset without daylight saving, in microseconds.
+int64_t StandardOffset(ClientContext& zone) {
+  const auto offset = [&](int month) {
+    const int64_t instant = DayOfDate({2037, month, 1}) * (kNanosPerDay / 1000);
+    return LocalTimeIn(zone, instant) - instant;
+  };
+  return std::min(offset(1), offset(7));
+}
+
 const char* ArrowTimestamp(bool is_instant) {
   return is_instant ? "tsu:UTC" : "tsu:";
 }
@@ -77,6 +86,10 @@ void OrcTimes::RestoreValues(const orc::FarTimes::Stripe& stripe, uint64_t colum
   const std::vector<int64_t> fractions = stripe.Fractions(column, present.size());
   ClientContext* zone = file_->columns().at(column) ? nullptr : InZone(stripe.zone());
   const int64_t start = zone == nullptr ? kStartOf2015 : InstantIn(*zone, kStartOf2015);
+  // Java's old calendar classes, which its writer uses, know no local mean time: before 1900 they take standard time.
+  constexpr int64_t kStartOf1900 = -2'208'988'800 * kMicrosPerSecond;
+  const int64_t standard_until = zone != nullptr && file_->is_from_java() ? kStartOf1900 : INT64_MIN;
+  const int64_t standard_offset = zone == nullptr ? 0 : StandardOffset(*zone);
   Vector times(LogicalType::TIMESTAMP_TZ);
   Vector local_times(LogicalType::TIMESTAMP);
   for (size_t first = 0; first < present.size(); first += STANDARD_VECTOR_SIZE) {
@@ -95,7 +108,10 @@ void OrcTimes::RestoreValues(const orc::FarTimes::Stripe& stripe, uint64_t colum
     }
     if (zone != nullptr) db::VectorOperations::Cast(*zone, times, local_times, count);
     const auto* restored = FlatVector::GetData<int64_t>(zone == nullptr ? times : local_times);
-    for (idx_t i = 0; i < count; ++i) values[present[first + i]] = restored[i];
+    for (idx_t i = 0; i < count; ++i) {
+      const int64_t instant = FlatVector::GetData<int64_t>(times)[i];
+      values[present[first + i]] = instant < standard_until ? instant + standard_offset : restored[i];
+    }
   }
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 // The numbers of fields and of values, from orc_proto.proto.
 enum PostScriptField : uint8_t { kFooterLength = 1, kCompression = 2, kBlockBytes = 3 };
-enum FooterField : uint8_t { kStripes = 3, kTypes = 4, kStatistics = 7 };
+enum FooterField : uint8_t { kStripes = 3, kTypes = 4, kStatistics = 7, kWriter = 9 };
 enum StripeField : uint8_t { kOffset = 1, kIndexLength = 2, kDataLength = 3, kStripeFooterLength = 4 };
 enum StripeFooterField : uint8_t { kStreams = 1, kEncodings = 2, kWriterZone = 3 };
 enum StreamField : uint8_t { kColumn = 2, kLength = 3 };
@@ -75,6 +75,7 @@ std::unique_ptr<FarTimes> FarTimes::Find(Store& store, const std::string& path, 
     types.push_back(is_far ? type.With(kKind, kLong) : std::string(text));
   }
   if (file->columns_.empty()) return nullptr;
+  file->is_from_java_ = footer.Number(kWriter).value_or(0) == 0;
   for (const std::string_view stripe : footer.AllBytes(kStripes)) file->stripes_.emplace_back(stripe);
   file->tail_ = file->Packed(footer.With(kTypes, types));
   // Readers look for the magic letters at the postscript's end.

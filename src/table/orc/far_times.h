@@ -33,6 +33,7 @@ class FarTimes {
 
   // The columns, by their ids in ORC; each with whether it holds instants rather than local times.
   const std::map<uint64_t, bool>& columns() const { return columns_; }
+  bool is_from_java() const { return is_from_java_; }
   // Of the file as Arrow is to see it.
   uint64_t size() const { return footer_offset_ + tail_.size(); }
   std::string Read(uint64_t offset, uint64_t size) const;
@@ -52,6 +53,7 @@ class FarTimes {
   std::string tail_;
   std::vector<std::string> stripes_;
   std::map<uint64_t, bool> columns_;
+  bool is_from_java_ = false;
 };
 
 }  // namespace lakedex::orc
