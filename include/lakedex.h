@@ -191,7 +191,7 @@ lakedex_code lakedex_disable(lakedex_connection* connection);
  * A `source` is a table's path or URL, or catalog.namespace.table. Columns are written as in SQL. An option that takes
  * columns or queries takes a text or a list of texts. Durations are in seconds, and shares go from 0 to 1.
  *
- * Those that change an index give a row per change: name, version, changed, files, bytes, operation, message. */
+ * Those that change an index give a row per change: name, version, changed, files, bytes, operation, message, rows. */
 
 /* Options: keys, include, layout (sorted, hash, zorder), buckets, kind (covering, skipping), sketches (a struct that
  * gives each column minmax, bloom or values, or a list of them), false_positive_rate, format, options (a struct with
@@ -210,14 +210,20 @@ lakedex_code lakedex_delete_index(lakedex_connection* connection, const char* na
 /* Undoes that. */
 lakedex_code lakedex_restore_index(lakedex_connection* connection, const char* name, const lakedex_values* options,
                                    struct ArrowArrayStream* out);
-/* Removes a deleted index for good, or an active one's unused files. Options: grace (a day), dry_run. */
+/* Removes a deleted index for good, or an active one's unused files and its entries of data files that no longer exist.
+ * Options: grace (a day), dry_run, spare_deleted (a deleted index stays until the grace has passed). */
 lakedex_code lakedex_vacuum_index(lakedex_connection* connection, const char* name, const lakedex_values* options,
                                   struct ArrowArrayStream* out);
-/* Erases the values of rows that the table no longer has, from one index or from all of a table's. */
+/* Erases the values of rows that the table no longer has, from one index or from all that were made of a table or
+ * in its place. Options: dry_run. The column rows has their number. */
 lakedex_code lakedex_purge_index(lakedex_connection* connection, const char* name, const lakedex_values* options,
                                  struct ArrowArrayStream* out);
 lakedex_code lakedex_purge_table(lakedex_connection* connection, const char* source, const lakedex_values* options,
                                  struct ArrowArrayStream* out);
+/* For each index that was made of a table or in its place: how many stored entries match a SQL condition, or may.
+ * Columns: name, state, location, matches, message. */
+lakedex_code lakedex_audit(lakedex_connection* connection, const char* source, const char* where,
+                           const lakedex_values* options, struct ArrowArrayStream* out);
 /* Refreshes, optimizes and vacuums, as far as needed. Options: max_uncovered (0), max_runs (8), grace. */
 lakedex_code lakedex_maintain_index(lakedex_connection* connection, const char* name, const lakedex_values* options,
                                     struct ArrowArrayStream* out);
@@ -237,7 +243,7 @@ lakedex_code lakedex_describe_index(lakedex_connection* connection, const char* 
 lakedex_code lakedex_history(lakedex_connection* connection, const char* name, const lakedex_values* options,
                              struct ArrowArrayStream* out);
 /* Whether active indexes are sound and fresh enough. Options: name, source, max_uncovered, max_age.
- * Columns: name, ok, coverage, lag_seconds, runs, problems. */
+ * Columns: name, ok, coverage, lag_seconds, runs, problems, due. */
 lakedex_code lakedex_status(lakedex_connection* connection, const lakedex_values* options,
                             struct ArrowArrayStream* out);
 

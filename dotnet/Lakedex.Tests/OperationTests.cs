@@ -36,12 +36,16 @@ internal static class OperationTests
         True(await dex.MaintainIndexAsync("i", 0.5, 4, TimeSpan.Zero) is [{ Operation: "vacuum" }]);
         True(await dex.PurgeIndexAsync("i") is { Operation: "purge" });
         True(await dex.PurgeTableAsync("people") is [{ Name: "i" }]);
+        True(await dex.PurgeIndexAsync("i", dryRun: true) is { Changed: false, Rows: 0 });
+        True(await dex.PurgeTableAsync("people", dryRun: true) is [{ Changed: false, Rows: 0 }]);
+        True(await dex.AuditAsync("people", "id = 42") is [{ Name: "i", State: "ACTIVE", Matches: 1 }]);
         True(await dex.VerifyIndexAsync("i") is { Ok: true });
-        True(await dex.StatusAsync(source: "people") is [{ Ok: true }]);
+        True(await dex.StatusAsync(source: "people") is [{ Ok: true, Due: [] }]);
         True(await dex.HistoryAsync("i") is [{ Operation: "create" }, ..]);
         await dex.DeleteIndexAsync("i");
         True(await dex.WhyNotAsync(Lookup) is [{ Index: "i", Code: "DELETED" }]);
         True(await dex.DescribeIndexAsync("i") is { State: IndexState.Deleted });
+        await dex.VacuumIndexAsync("i", spareDeleted: true);
         await dex.RestoreIndexAsync("i");
         True(await dex.ExplainAsync(Lookup) is { IndexesUsed: ["i"] });
         Same("name-42", dex.One<string>(Lookup));

@@ -107,6 +107,8 @@ public sealed record IndexStatus
     public required long? Runs { get; init; }
     /// <summary>Each with its remedy.</summary>
     public required IReadOnlyList<string> Problems { get; init; }
+    /// <summary>Which of <c>refresh</c>, <c>vacuum</c> and <c>purge</c> has work to do.</summary>
+    public required IReadOnlyList<string> Due { get; init; }
 }
 
 /// <summary>What a maintenance call did.</summary>
@@ -127,6 +129,25 @@ public sealed record Change
     /// <summary>Such as <c>refresh</c>.</summary>
     public required string Operation { get; init; }
     /// <summary>The outcome, for people.</summary>
+    public required string Message { get; init; }
+    /// <summary>The deleted rows that a purge erased, or would.</summary>
+    public required long Rows { get; init; }
+}
+
+/// <summary>What an audit found in one index.</summary>
+public sealed record Finding
+{
+    /// <summary>The index.</summary>
+    public required string Name { get; init; }
+    /// <summary>
+    /// ACTIVE, DELETED, DAMAGED, LEFTOVER (of a killed build or a replaced index) or USAGE (the record of usage).
+    /// </summary>
+    public required string State { get; init; }
+    /// <summary>Its folder.</summary>
+    public required string Location { get; init; }
+    /// <summary>The stored entries that match, or may. A file that cannot be read counts as one.</summary>
+    public required long Matches { get; init; }
+    /// <summary>Where they are, and the remedy.</summary>
     public required string Message { get; init; }
 }
 

@@ -55,18 +55,38 @@ public sealed partial class LakedexConnection
     public Task<Change> RestoreIndexAsync(string name, CancellationToken cancellationToken = default) =>
         Task.Run(() => RestoreIndex(name, cancellationToken), cancellationToken);
 
-    /// <inheritdoc cref="VacuumIndex"/>
+    /// <inheritdoc cref="VacuumIndex(string, TimeSpan?, bool, CancellationToken)"/>
     public Task<Change> VacuumIndexAsync(
         string name, TimeSpan? grace = null, bool dryRun = false, CancellationToken cancellationToken = default) =>
         Task.Run(() => VacuumIndex(name, grace, dryRun, cancellationToken), cancellationToken);
 
-    /// <inheritdoc cref="PurgeIndex"/>
+    /// <inheritdoc cref="VacuumIndex(string, bool, TimeSpan?, bool, CancellationToken)"/>
+    public Task<Change> VacuumIndexAsync(
+        string name, bool spareDeleted, TimeSpan? grace = null, bool dryRun = false,
+        CancellationToken cancellationToken = default) =>
+        Task.Run(() => VacuumIndex(name, spareDeleted, grace, dryRun, cancellationToken), cancellationToken);
+
+    /// <inheritdoc cref="PurgeIndex(string, CancellationToken)"/>
     public Task<Change> PurgeIndexAsync(string name, CancellationToken cancellationToken = default) =>
         Task.Run(() => PurgeIndex(name, cancellationToken), cancellationToken);
 
-    /// <inheritdoc cref="PurgeTable"/>
+    /// <inheritdoc cref="PurgeIndex(string, bool, CancellationToken)"/>
+    public Task<Change> PurgeIndexAsync(string name, bool dryRun, CancellationToken cancellationToken = default) =>
+        Task.Run(() => PurgeIndex(name, dryRun, cancellationToken), cancellationToken);
+
+    /// <inheritdoc cref="PurgeTable(string, CancellationToken)"/>
     public Task<IReadOnlyList<Change>> PurgeTableAsync(string source, CancellationToken cancellationToken = default) =>
         Task.Run(() => PurgeTable(source, cancellationToken), cancellationToken);
+
+    /// <inheritdoc cref="PurgeTable(string, bool, CancellationToken)"/>
+    public Task<IReadOnlyList<Change>> PurgeTableAsync(
+        string source, bool dryRun, CancellationToken cancellationToken = default) =>
+        Task.Run(() => PurgeTable(source, dryRun, cancellationToken), cancellationToken);
+
+    /// <inheritdoc cref="Audit"/>
+    public Task<IReadOnlyList<Finding>> AuditAsync(
+        string source, string where, CancellationToken cancellationToken = default) =>
+        Task.Run(() => Audit(source, where, cancellationToken), cancellationToken);
 
     /// <inheritdoc cref="MaintainIndex"/>
     public Task<IReadOnlyList<Change>> MaintainIndexAsync(

@@ -50,24 +50,52 @@ public sealed unsafe partial class LakedexConnection
 
     /// <summary>
     /// Removes a deleted index for good, or an active one's files that fell out of use <paramref name="grace"/> (a
-    /// day) ago.
+    /// day) ago and its entries of data files that no longer exist.
     /// </summary>
     public Change VacuumIndex(
         string name, TimeSpan? grace = null, bool dryRun = false, CancellationToken cancellationToken = default) =>
+        VacuumIndex(name, spareDeleted: false, grace, dryRun, cancellationToken);
+
+    /// <summary>
+    /// Vacuums an index. With <paramref name="spareDeleted"/>, a deleted one stays restorable until
+    /// <paramref name="grace"/> has passed.
+    /// </summary>
+    public Change VacuumIndex(
+        string name, bool spareDeleted, TimeSpan? grace = null, bool dryRun = false,
+        CancellationToken cancellationToken = default) =>
         Call<Change>(
             (dex, options, rows) => Native.lakedex_vacuum_index(dex, Text(name), options, rows),
-            [("grace", grace?.TotalSeconds), ("dry_run", dryRun)], cancellationToken)[0];
+            [("grace", grace?.TotalSeconds), ("dry_run", dryRun), ("spare_deleted", spareDeleted)],
+            cancellationToken)[0];
 
     /// <summary>Erases the values of rows that the table no longer has from every file of an index.</summary>
     public Change PurgeIndex(string name, CancellationToken cancellationToken = default) =>
+        PurgeIndex(name, dryRun: false, cancellationToken);
+
+    /// <summary>Purges an index, or with <paramref name="dryRun"/> only counts the rows.</summary>
+    public Change PurgeIndex(string name, bool dryRun, CancellationToken cancellationToken = default) =>
         Call<Change>(
             (dex, options, rows) => Native.lakedex_purge_index(dex, Text(name), options, rows),
-            [], cancellationToken)[0];
+            [("dry_run", dryRun)], cancellationToken)[0];
 
-    /// <summary>Purges each index of a table, deleted ones included.</summary>
+    /// <summary>Purges each index that was made of a table or in its place, deleted ones included.</summary>
     public IReadOnlyList<Change> PurgeTable(string source, CancellationToken cancellationToken = default) =>
+        PurgeTable(source, dryRun: false, cancellationToken);
+
+    /// <summary>Purges a table's indexes, or with <paramref name="dryRun"/> only counts the rows.</summary>
+    public IReadOnlyList<Change> PurgeTable(
+        string source, bool dryRun, CancellationToken cancellationToken = default) =>
         Call<Change>(
             (dex, options, rows) => Native.lakedex_purge_table(dex, Text(source), options, rows),
+            [("dry_run", dryRun)], cancellationToken);
+
+    /// <summary>
+    /// For each index that was made of a table or in its place: how many stored entries match the SQL condition
+    /// <paramref name="where"/>, or may.
+    /// </summary>
+    public IReadOnlyList<Finding> Audit(string source, string where, CancellationToken cancellationToken = default) =>
+        Call<Finding>(
+            (dex, options, rows) => Native.lakedex_audit(dex, Text(source), Text(where), options, rows),
             [], cancellationToken);
 
     /// <summary>

@@ -27,6 +27,7 @@ from lakedex._records import (
     Analysis,
     Change,
     Explanation,
+    Finding,
     Forecast,
     IndexDescription,
     IndexInfo,
@@ -189,20 +190,29 @@ class Lakedex(_Connected):
         """Undoes `delete_index`."""
         return self._one(Change, "restore_index", name)
 
-    def vacuum_index(self, name: str, grace: Duration | None = None, dry_run: bool = False) -> Change:
+    def vacuum_index(
+        self, name: str, grace: Duration | None = None, dry_run: bool = False, *, spare_deleted: bool = False
+    ) -> Change:
         """Removes a deleted index for good, or an active one's files that fell out of use `grace` seconds ago.
 
-        The grace period is a day unless given.
+        The grace period is a day unless given. The entries of data files that no longer exist go at once. With
+        `spare_deleted`, a deleted index stays restorable until the grace period has passed.
         """
-        return self._one(Change, "vacuum_index", name, grace=seconds(grace), dry_run=dry_run)
+        return self._one(
+            Change, "vacuum_index", name, grace=seconds(grace), dry_run=dry_run, spare_deleted=spare_deleted
+        )
 
-    def purge_index(self, name: str) -> Change:
-        """Erases the values of rows that the table no longer has from every file of an index."""
-        return self._one(Change, "purge_index", name)
+    def purge_index(self, name: str, dry_run: bool = False) -> Change:
+        """Erases the values of rows that the table no longer has from every file of an index, or only counts them."""
+        return self._one(Change, "purge_index", name, dry_run=dry_run)
 
-    def purge_table(self, source: Source) -> Listing[Change]:
-        """`purge_index` for each index of a table, deleted ones included."""
-        return self._all(Change, "purge_table", self._table(source))
+    def purge_table(self, source: Source, dry_run: bool = False) -> Listing[Change]:
+        """`purge_index` for each index that was made of a table or in its place, deleted ones included."""
+        return self._all(Change, "purge_table", self._table(source), dry_run=dry_run)
+
+    def audit(self, source: Source, where: str) -> Listing[Finding]:
+        """For each index that `purge_table` reaches: how many stored entries match the SQL condition, or may."""
+        return self._all(Finding, "audit", self._table(source), checked_text("where", where))
 
     def maintain_index(
         self,

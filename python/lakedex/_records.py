@@ -80,7 +80,7 @@ class IndexVersion(Record):
 class IndexStatus(Record):
     """Whether an index is sound, and fresh enough."""
 
-    _listed = ("name", "ok", "coverage", "lag_seconds", "runs")
+    _listed = ("name", "ok", "coverage", "lag_seconds", "runs", "due")
 
     name: str
     ok: bool
@@ -88,6 +88,8 @@ class IndexStatus(Record):
     lag_seconds: float | None
     runs: int
     problems: list[str]
+    due: list[str]
+    """Which of refresh, vacuum and purge has work to do."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,23 @@ class Change(Record):
     bytes: int
     """Bytes written; for vacuum, bytes freed."""
     operation: str
+    message: str
+    rows: int
+    """The deleted rows that a purge erased, or would."""
+
+
+@dataclass(frozen=True)
+class Finding(Record):
+    """What an audit found in one index."""
+
+    _listed = ("name", "state", "matches", "message")
+
+    name: str
+    state: str
+    """ACTIVE, DELETED, DAMAGED, LEFTOVER (of a killed build or a replaced index) or USAGE (the record of usage)."""
+    location: str
+    matches: int
+    """The stored entries that match, or may. A file that cannot be read counts as one."""
     message: str
 
 

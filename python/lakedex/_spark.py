@@ -25,7 +25,7 @@ _ERRORS = {
     for kind in (UsageError, NotFoundError, StorageError, ConflictError, UnsupportedError)
 }
 _NEEDS_DUCKDB = "This call needs DuckDB. Make it on Lakedex(lakedex.connect(home=...))."
-_ON_A_TABLE = ("create_index", "purge_table", "analyze", "explain", "why_not", "what_if")
+_ON_A_TABLE = ("create_index", "purge_table", "audit", "analyze", "explain", "why_not", "what_if")
 """The functions whose last argument is a table or a query."""
 
 
@@ -151,6 +151,8 @@ class SparkLakedex(Lakedex):
         if function == "usage":
             raise UnsupportedError(_NEEDS_DUCKDB)
         names = list(arguments)
+        if function == "audit":
+            options["where"] = names.pop()
         subject = names.pop() if function in _ON_A_TABLE else options.pop("source", None)
         given = {option: value for option, value in options.items() if value is not None}
         if names and function != "what_if":

@@ -177,7 +177,7 @@ std::vector<Digest> DuckEngine::Digests(const Io& io, const EntrySource& source)
   return digests;
 }
 
-Predicate DuckEngine::ParsePredicate(const std::string& sql, const std::vector<Field>& columns) {
+Condition DuckEngine::ParseCondition(const std::string& sql, const std::vector<Field>& columns) {
   Names names;
   for (const Field& column : columns) names.emplace_back(column.name);
   db::QueryResult::DeduplicateColumns(names);
@@ -191,10 +191,9 @@ Predicate DuckEngine::ParsePredicate(const std::string& sql, const std::vector<F
     const Schema schema{columns};
     const TermReader terms(
         schema, [&](const ColumnReference& reference) { return columns.at(reference.binding.column_index); });
-    return PredicateReader(context_, terms).Read(*condition).all;
+    return PredicateReader(context_, terms).Read(*condition);
   } catch (const db::Exception& exception) {
-    Fail(ErrorKind::kUsage, "The condition ", Quote(sql),
-         " for the partitions is not valid: ", db::ErrorData(exception).RawMessage());
+    Fail(ErrorKind::kUsage, "The condition ", Quote(sql), " is not valid: ", db::ErrorData(exception).RawMessage());
   }
 }
 

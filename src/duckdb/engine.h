@@ -44,7 +44,7 @@ class DuckEngine : public Engine {
   bool WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) override;
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
   std::vector<FileSketches> Sketch(const Io& io, const EntrySource& source) override;
-  Predicate ParsePredicate(const std::string& sql, const std::vector<Field>& columns) override;
+  Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) override;
   void ExpectRows(uint64_t rows) override { expected_rows_ += rows; }
 
  private:

@@ -49,6 +49,12 @@ void JvmEngine::ReadRowsAt(const DataFile& file, const std::vector<Field>& colum
   }
 }
 
+// Spark's job takes no positions to mean all.
+void JvmEngine::ScanRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+                         const RowVisitor& visit) {
+  ReadRowsAt(file, columns, absence, Bitmap(), visit);
+}
+
 bool JvmEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) {
   std::string arguments = Describe(io, source);
   PutLayout(arguments, source.layout);
@@ -98,13 +104,13 @@ std::vector<FileSketches> JvmEngine::Sketch(const Io& io, const EntrySource& sou
   return sketches;
 }
 
-Predicate JvmEngine::ParsePredicate(const std::string& sql, const std::vector<Field>& columns) {
+Condition JvmEngine::ParseCondition(const std::string& sql, const std::vector<Field>& columns) {
   std::string arguments;
   PutString(arguments, sql);
   PutList(arguments, columns, PutField);
   const std::string answer = jvm_.Ask("parse_predicate", arguments);
   ByteReader in(answer);
-  return ReadCondition(in, columns).all;
+  return ReadCondition(in, columns);
 }
 
 }  // namespace lakedex::jni

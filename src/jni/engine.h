@@ -41,7 +41,9 @@ class JvmEngine : public Engine {
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
   std::vector<FileSketches> Sketch(const Io& io, const EntrySource& source) override;
   size_t files_at_once() override { return 4 * executor_cores_; }
-  Predicate ParsePredicate(const std::string& sql, const std::vector<Field>& columns) override;
+  void ScanRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+                const RowVisitor& visit) override;
+  Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) override;
   void ExpectRows(uint64_t /*rows*/) override {}
 
   size_t executor_cores() const { return executor_cores_; }

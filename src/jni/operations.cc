@@ -2,6 +2,7 @@
 
 #include "common/calendar.h"
 #include "jni/commands.h"
+#include "maintenance/audit.h"
 #include "maintenance/inspect.h"
 #include "maintenance/lookup.h"
 #include "planner/analyze.h"
@@ -28,10 +29,10 @@ void CheckTypes(const Json& given) {
     }
   };
   try {
-    check({"name", "kind", "layout", "partitions", "mode"}, &Json::Text);
+    check({"name", "kind", "layout", "partitions", "mode", "where"}, &Json::Text);
     check({"buckets", "max_runs"}, &Json::Integer);
     check({"false_positive_rate", "grace", "max_uncovered", "max_age"}, &Json::Real);
-    check({"if_not_exists", "replace", "dry_run", "repair"}, &Json::Boolean);
+    check({"if_not_exists", "replace", "dry_run", "spare_deleted", "repair"}, &Json::Boolean);
   } catch (const Error& error) {
     Fail(ErrorKind::kUsage, "The argument ", error.what(), ".");
   }
@@ -52,7 +53,8 @@ ReaderOptions ReadingOf(const Json& given) {
 }
 
 std::vector<Outcome> Change(const Workspace& work, std::string_view function, const Json& given) {
-  if (function == "purge_table") return PurgeTable(work, given["source"].String());
+  const bool dry_run = FlagOf(given["dry_run"]);
+  if (function == "purge_table") return PurgeTable(work, given["source"].String(), dry_run);
   if (function == "create_index") return {Create(work, CreateOptionsOf(given))};
   const std::string name = given["name"].String();
   const double grace = RealOf(given["grace"]).value_or(kDefaultGraceSeconds);
@@ -64,8 +66,12 @@ std::vector<Outcome> Change(const Workspace& work, std::string_view function, co
     return {Optimize(work, name, ModeOf(given["mode"], {"quick", "full"}) == 0 ? SIZE_MAX : 1)};
   if (function == "delete_index") return {Delete(work, name)};
   if (function == "restore_index") return {Restore(work, name)};
-  if (function == "vacuum_index") return {Vacuum(work, name, {grace, FlagOf(given["dry_run"])})};
-  if (function == "purge_index") return {Purge(work, name)};
+  if (function == "vacuum_index") {
+    using Removal = VacuumOptions::Removal;
+    const Removal removal = FlagOf(given["spare_deleted"]) ? Removal::kAfterGrace : Removal::kAtOnce;
+    return {Vacuum(work, name, {grace, dry_run, removal})};
+  }
+  if (function == "purge_index") return {Purge(work, name, dry_run)};
   const int64_t max_runs = given["max_runs"].IntegerOr(Policy::kDefaultMaxRuns);
   if (max_runs < 1) Fail(ErrorKind::kUsage, "max_runs must be at least 1.");
   return Maintain(work, name, {RealOf(given["max_uncovered"]).value_or(0), static_cast<size_t>(max_runs), grace});
@@ -119,6 +125,7 @@ Records StatusOf(const Workspace& work, const Json& given) {
     if (is_deleted && name.empty()) continue;
     const auto problems = is_deleted ? std::vector<std::string>{"It is deleted."} : ProblemsOf(work, index, limits);
     records.push_back(RecordOf(index).AddFlag("ok", problems.empty()).Add("problems", problems));
+    records.back().Add("due", DueOperations(work, index));
   }
   return records;
 }
@@ -152,6 +159,11 @@ Records RecordsOf(const Workspace& work, std::string_view function, const Json& 
       record.Add("time", FormatIsoMillis(version.time_ms)).Add("runs", version.runs).Add("bytes", version.bytes);
       record.AddFlag("retained", version.retained);
     }
+  } else if (function == "audit") {
+    for (const Finding& found : Audit(work, given["source"].String(), given["where"].StringOr(""))) {
+      JsonObject& record = records.emplace_back().Add("name", found.name).Add("state", found.state);
+      record.Add("location", found.location).Add("matches", found.matches).Add("message", found.message);
+    }
   } else if (function == "verify_index") {
     const Verification found = Verify(work, given["name"].String(), FlagOf(given["repair"]));
     JsonObject& record = records.emplace_back().Add("name", found.name).AddFlag("ok", found.problems.empty());
@@ -160,7 +172,7 @@ Records RecordsOf(const Workspace& work, std::string_view function, const Json& 
     for (const Outcome& done : Change(work, function, given)) {
       JsonObject& record = records.emplace_back().Add("name", done.name).Add("version", done.version);
       record.AddFlag("changed", done.changed).Add("files", done.files).Add("bytes", done.bytes);
-      record.Add("operation", done.operation).Add("message", done.message);
+      record.Add("operation", done.operation).Add("message", done.message).Add("rows", done.rows);
     }
   }
   return records;
@@ -193,7 +205,7 @@ CreateOptions CreateOptionsOf(const Json& given) {
 std::string RunOperation(const Workspace& work, JvmEngine& engine, std::string_view function, const Json& arguments) {
   CheckTypes(arguments);
   engine.ReadTablesAs([&](const DataFile& /*file*/) {
-    if (function != "create_index" && function != "purge_table") {
+    if (function != "create_index" && function != "purge_table" && function != "audit") {
       return Salvage(work.io, FindIndex(work, arguments["name"].String())).definition.format;
     }
     const std::string format = AsciiLower(arguments["format"].StringOr(""));

@@ -21,14 +21,16 @@ Predicate PartitionsOf(const Workspace& work, const Definition& definition, cons
   for (const ColumnRef& ref : definition.partition_columns) {
     if (const Field* column = schema.Find(ref.term.id)) columns.emplace_back(*column).name = ref.name;
   }
-  return work.engine.ParsePredicate(definition.partitions, columns);
+  return work.engine.ParseCondition(definition.partitions, columns).all;
 }
 
 // Of the host, if another might read other values from the run's files. Iceberg has only one calendar.
 std::string CalendarOf(Host& host, const Definition& definition, const EntrySource& source, const RunWriter& written) {
   if (!source.runs.empty()) {
+    // Entries are copied as they are, so they keep the calendar of the engine that read them.
     const auto has_calendar = [](const EntrySource::OldRun& old) { return !old.run->header().calendar.empty(); };
-    return std::ranges::any_of(source.runs, has_calendar) ? host.calendar() : "";
+    const auto found = std::ranges::find_if(source.runs, has_calendar);
+    return found == source.runs.end() ? "" : found->run->header().calendar;
   }
   // Spark reads all of ORC's timestamps in the time zone of its JVM.
   const auto is_timestamp = [](const Stripe& stripe) {
@@ -109,13 +111,11 @@ RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySour
   return ref;
 }
 
-void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& source,
-                   const std::function<std::shared_ptr<const Omission>(const RunFile&)>& omit) {
+void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& source) {
   EntrySource::OldRun old{coverage.run, std::vector<int64_t>(coverage.files.size(), EntrySource::kDropped)};
   for (uint32_t number = 0; number < coverage.files.size(); ++number) {
     if (!coverage.Owns(number)) continue;
     RunFile owned{coverage.run->File(io, number), coverage.run->OmissionOf(number)};
-    if (omit) owned.omission = omit(owned);
     if (OmitsAllRows(owned.omission.get(), owned.file)) continue;
     old.numbers[number] = std::ssize(source.files);
     source.files.push_back(std::move(owned));

@@ -20,10 +20,8 @@ FileTotals TotalsOf(const std::vector<RunFile>& files);
 // Writes a run, which the caller then commits.
 RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySource& source);
 
-// Adds the files that `coverage` owns to `source`, to be read from the run itself. `omit` says which of their rows stay
-// out; a file with none left is dropped.
-void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& source,
-                   const std::function<std::shared_ptr<const Omission>(const RunFile&)>& omit = nullptr);
+// Adds the files that `coverage` owns to `source`, to be read from the run itself.
+void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& source);
 
 // Writes the cover for the runs of `next` at `snapshot`, and names it in `next`.
 void WriteCover(const Io& io, Transaction& transaction, const Snapshot& snapshot, IndexState& next);

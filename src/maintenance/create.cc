@@ -1,5 +1,6 @@
 #include "maintenance/build.h"
 #include "maintenance/define.h"
+#include "maintenance/litter.h"
 #include "maintenance/lookup.h"
 #include "table/files/pattern.h"
 #include "table/open.h"
@@ -69,7 +70,7 @@ class Draft {
  private:
   void RemoveQuietly(const Index& index) const noexcept {
     try {
-      work_.io.store.RemoveFolder(index.folder());
+      RemoveIndex(work_.io, index);
     } catch (const std::exception&) {
       return;  // vacuum collects it
     }

@@ -109,7 +109,7 @@ void DefinePartitions(const Workspace& work, const Snapshot& snapshot, Definitio
   for (const Field& column : snapshot.schema().columns) {
     if (sources.contains(column.id)) definition.partition_columns.push_back({column.id, column.name});
   }
-  const Predicate predicate = work.engine.ParsePredicate(definition.partitions, snapshot.schema().columns);
+  const Predicate predicate = work.engine.ParseCondition(definition.partitions, snapshot.schema().columns).all;
   if (!predicate.empty() && std::ranges::all_of(predicate, [&](const auto& one) {
         return one.first.is_column() && sources.contains(one.first.id);
       })) {

@@ -44,8 +44,13 @@ class Engine : public Host {
   virtual std::vector<FileSketches> Sketch(const Io& io, const EntrySource& source);
   // How many files one call of Sketch should get at least, to keep the engine busy.
   virtual size_t files_at_once() { return threads(); }
+  // Visits every row of a data file, in any order. Unlike ReadRows, it is for any format and size.
+  virtual void ScanRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+                        const RowVisitor& visit) {
+    ReadRows(file, columns, absence, visit);
+  }
   // What a condition in the engine's SQL says about the columns.
-  virtual Predicate ParsePredicate(const std::string& sql, const std::vector<Field>& columns) = 0;
+  virtual Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) = 0;
   // For a progress display: about this many more entries will be read.
   virtual void ExpectRows(uint64_t rows) = 0;
 };

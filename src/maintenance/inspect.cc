@@ -5,8 +5,11 @@
 
 #include "common/calendar.h"
 #include "maintenance/build.h"
+#include "maintenance/erasure.h"
+#include "maintenance/holdings.h"
 #include "maintenance/integrity.h"
 #include "maintenance/lookup.h"
+#include "maintenance/vanished.h"
 #include "storage/path.h"
 #include "table/open.h"
 
@@ -34,6 +37,7 @@ Freshness FreshnessOf(const Workspace& work, const Index& index, const IndexStat
   Freshness freshness{snapshot.info().id, coverage->covered, coverage->uncovered,
                       TotalsOf(PendingFiles(work, snapshot, state.definition, *coverage))};
   for (const RunCoverage& run : coverage->runs) {
+    if (run.owned == 0 && IsForeign(work.io.host, *run.run, snapshot)) continue;
     freshness.removed.Add(FileTotals{run.files.size() - run.owned, 0, run.run->header().data_bytes});
   }
   freshness.withheld = WithheldNotice(work, snapshot, state.definition, *coverage);
@@ -70,6 +74,24 @@ Description DescribeIndex(const Workspace& work, const Index& index, std::shared
     description.trouble = error.what();
   }
   return description;
+}
+
+bool HoldsDeletedRows(const Io& io, const Snapshot& snapshot, const std::vector<HeldRun>& held) {
+  const LiveFiles live(io, snapshot);
+  // The fewest rows that a run omits, by file.
+  std::map<const DataFile*, uint64_t> omitted;
+  for (const HeldRun& one : held) {
+    if (!one.run) continue;
+    ForEachFile(io, *one.run, [&](uint32_t number, const DataFile& listed) {
+      const uint64_t rows = OmittedRows(one.run->OmissionOf(number).get());
+      uint64_t& fewest = omitted.try_emplace(live.Find(listed), rows).first->second;
+      fewest = std::min(fewest, rows);
+    });
+  }
+  return omitted.contains(nullptr) || (snapshot.Deletes(io).any && std::ranges::any_of(omitted, [&](const auto& file) {
+                                         io.host.CheckInterrupt();
+                                         return OmittedRows(DeletedRows(io, snapshot, *file.first).get()) > file.second;
+                                       }));
 }
 
 }  // namespace
@@ -155,6 +177,30 @@ std::vector<std::string> ProblemsOf(const Workspace& work, const Description& in
                               std::llround(*limits.max_lag_seconds), " s."));
   }
   return problems;
+}
+
+std::vector<std::string> DueOperations(const Workspace& work, const Description& index) {
+  std::vector<std::string> due;
+  if (!index.state) return due;
+  const IndexState& state = *index.state;
+  if (state.status == Status::kActive && index.freshness && index.freshness->pending.files > 0) {
+    due.emplace_back("refresh");
+  }
+  try {
+    const Index opened(index.name, index.location);
+    const std::vector<HeldRun> held = HeldRuns(work.io, opened, state);
+    const TableFate table = TableFate::Of(work.io, state.definition);
+    const bool has_vanished = !FindVanished(work.io, opened, state, held, table).files.empty();
+    if (has_vanished) due.emplace_back("vacuum");
+    const bool is_gone = !table.snapshot && table.kind != TableFate::Kind::kUnreadable && !held.empty();
+    if (has_vanished || is_gone || (table.snapshot && HoldsDeletedRows(work.io, *table.snapshot, held))) {
+      due.emplace_back("purge");
+    }
+  } catch (const Error& error) {
+    // What keeps the index or its table from being read is among its problems.
+    if (error.kind() == ErrorKind::kInterrupted) throw;
+  }
+  return due;
 }
 
 void CheckShare(double max_uncovered) {

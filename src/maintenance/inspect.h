@@ -63,6 +63,10 @@ struct Limits {
 // Damage, by checksums alone, a table that is out of reach, and staleness past the limits.
 std::vector<std::string> ProblemsOf(const Workspace& work, const Description& index, const Limits& limits);
 
+// Which of "refresh", "vacuum" and "purge" has work to do: new files to index, entries of data files that no longer
+// exist, and entries of rows that the table no longer has.
+std::vector<std::string> DueOperations(const Workspace& work, const Description& index);
+
 void CheckShare(double max_uncovered);
 
 }  // namespace lakedex

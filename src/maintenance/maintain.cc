@@ -23,21 +23,29 @@ bool NeedsOptimize(const Description& index, const Policy& policy) {
 std::vector<Outcome> Maintain(const Workspace& work, const std::string& name, const Policy& policy) {
   CheckShare(policy.max_uncovered);
   std::vector<Outcome> outcomes;
-  if (OpenIndex(work, name).state.status != Status::kActive) return outcomes;
+  const bool is_active = OpenIndex(work, name).state.status == Status::kActive;
+  std::optional<Error> failure;
   const auto attempt = [&](const auto& operation) {
     try {
       if (Outcome outcome = operation(); outcome.changed) outcomes.push_back(std::move(outcome));
     } catch (const Error& error) {
       // Another watcher is doing the same, and the next round sees what is left.
-      if (error.kind() != ErrorKind::kConflict) throw;
+      if (error.kind() == ErrorKind::kConflict) return;
+      if (error.kind() == ErrorKind::kInterrupted) throw;
+      // Vacuum matters most when a refresh cannot work: the disk is full, or the table's files are gone.
+      if (!failure) failure = error;
     }
   };
-  if (NeedsRefresh(Describe(work, name), policy)) {
+  if (is_active && NeedsRefresh(Describe(work, name), policy)) {
     attempt([&] { return Refresh(work, name, RefreshMode::kIncremental); });
   }
-  if (NeedsOptimize(Describe(work, name), policy)) attempt([&] { return Optimize(work, name, policy.max_runs); });
-  attempt([&] { return Vacuum(work, name, {.grace_seconds = policy.grace_seconds, .only_if_active = true}); });
-  return outcomes;
+  if (is_active && !failure && NeedsOptimize(Describe(work, name), policy))
+    attempt([&] { return Optimize(work, name, policy.max_runs); });
+  attempt([&] { return Vacuum(work, name, {policy.grace_seconds, false, VacuumOptions::Removal::kNever}); });
+  if (!failure) return outcomes;
+  std::string message = failure->what();
+  for (const Outcome& done : outcomes) message += Concat(" The ", done.operation, " worked: ", done.message);
+  Fail(failure->kind(), message);
 }
 
 }  // namespace lakedex

@@ -31,6 +31,8 @@ struct Outcome {
   uint64_t bytes = 0;
   std::string operation;
   std::string message;
+  // The deleted rows that a purge erased, or would.
+  uint64_t rows = 0;
 };
 
 struct CreateOptions {
@@ -68,16 +70,19 @@ Outcome Restore(const Workspace& work, const std::string& name);
 constexpr double kDefaultGraceSeconds = 24 * 60 * 60;
 
 struct VacuumOptions {
+  // When a deleted index is removed for good. Until then it is vacuumed as an active one is.
+  enum class Removal : uint8_t { kAtOnce, kAfterGrace, kNever };
+
   double grace_seconds = kDefaultGraceSeconds;
   bool dry_run = false;
-  // Leaves a deleted index alone, instead of removing it for good.
-  bool only_if_active = false;
+  Removal removal = Removal::kAtOnce;
 };
 
 Outcome Vacuum(const Workspace& work, const std::string& name, const VacuumOptions& options);
 
-Outcome Purge(const Workspace& work, const std::string& name);
-std::vector<Outcome> PurgeTable(const Workspace& work, const std::string& source);
+Outcome Purge(const Workspace& work, const std::string& name, bool dry_run = false);
+// Every index of the table, and of whatever else was indexed in its place. It fails unless all of them are purged.
+std::vector<Outcome> PurgeTable(const Workspace& work, const std::string& source, bool dry_run = false);
 
 struct Verification {
   std::string name;
@@ -96,7 +101,8 @@ struct Policy {
   double grace_seconds = kDefaultGraceSeconds;
 };
 
-// Refreshes, optimizes and vacuums as far as the policy asks, and returns what changed something.
+// Refreshes, optimizes and vacuums as far as the policy asks, and returns what changed something. A deleted
+// index is only vacuumed, and stays restorable.
 std::vector<Outcome> Maintain(const Workspace& work, const std::string& name, const Policy& policy);
 
 }  // namespace lakedex

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "maintenance/build.h"
+#include "maintenance/holdings.h"
 #include "maintenance/lookup.h"
 
 namespace lakedex {
@@ -18,11 +19,21 @@ uint64_t LiveRows(const RunCoverage* run) {
   return static_cast<uint64_t>(Int128{run->run->ref().rows} * run->owned / run->files.size());
 }
 
-Merge ChooseMerge(const Coverage& coverage, std::span<const Field> columns, size_t most_runs) {
+Merge ChooseMerge(const Io& io, const Snapshot& snapshot, const Coverage& coverage, std::span<const Field> columns,
+                  size_t most_runs) {
   Merge merge;
   std::vector<const RunCoverage*> mergeable;
+  std::optional<LiveFiles> live;
   for (const RunCoverage& run : coverage.runs) {
-    if (run.owned == 0) {
+    if (IsForeign(io.host, *run.run, snapshot)) {
+      // It serves the other engine for as long as the table has one of its files.
+      if (!live) live.emplace(io, snapshot);
+      bool serves = false;
+      for (uint32_t file = 0; !serves && file < run.files.size(); ++file) {
+        serves = live->Find(run.run->File(io, file)) != nullptr;
+      }
+      if (!serves) merge.dropped.push_back(&run);
+    } else if (run.owned == 0) {
       merge.dropped.push_back(&run);
     } else if (std::ranges::all_of(columns,
                                    [&](const Field& column) { return run.run->FindColumn(column).has_value(); })) {
@@ -48,7 +59,7 @@ Outcome OptimizeOpened(const Workspace& work, const NamedIndex& opened, size_t m
   const auto snapshot = OpenTableOf(work.io, state.definition);
   EntrySource source{state.definition.LayoutIn(snapshot->schema())};
   const Coverage coverage = Coverage::Compute(work.io, *snapshot, index, state, Need::kKeys);
-  const Merge merge = ChooseMerge(coverage, source.layout.table_columns(), most_runs);
+  const Merge merge = ChooseMerge(work.io, *snapshot, coverage, source.layout.table_columns(), most_runs);
   if (merge.inputs.empty() && merge.dropped.empty()) {
     return {index.name(), state.version, false, 0, 0, "optimize", "Nothing to do: no runs are worth merging."};
   }

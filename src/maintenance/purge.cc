@@ -1,13 +1,12 @@
 #include <algorithm>
 
-#include "common/calendar.h"
-#include "maintenance/build.h"
-#include "maintenance/erasure.h"
-#include "maintenance/inspect.h"
+#include "maintenance/deleted_count.h"
 #include "maintenance/integrity.h"
 #include "maintenance/litter.h"
 #include "maintenance/lookup.h"
-#include "table/open.h"
+#include "maintenance/rewrite.h"
+#include "maintenance/verdict.h"
+#include "storage/path.h"
 
 namespace lakedex {
 namespace {
@@ -15,229 +14,224 @@ namespace {
 // Another writer that commits first makes a purge start over, since its run may hold erased rows.
 constexpr int kAttempts = 20;
 
-struct Rewritten {
-  std::vector<RunRef> runs;
-  uint64_t erased_rows = 0;
-  uint64_t replaced_leaves = 0;
-  bool differs = false;
+struct Report {
+  bool dry_run = false;
+  DeletedCount deleted;
+  Freed freed;
+  bool rewrites = false;
+  std::vector<std::string> notes;
+
+  bool removes_any() const { return rewrites || freed.files > 0; }
+
+  std::string Text() const {
+    std::string text = "Nothing to erase: it holds no row that the table has deleted.";
+    if (removes_any()) {
+      text = Concat(dry_run ? "Would erase " : "Erased ", deleted.is_exact ? "" : "about ", Count(deleted.rows, "row"),
+                    " that the table has deleted, and ", dry_run ? "remove " : "removed ",
+                    Count(freed.files, "older file"), " (", HumanBytes(freed.bytes), ").");
+    }
+    for (const std::string& note : notes) text += " " + note;
+    return text;
+  }
 };
 
-uint64_t OmittedRows(const std::shared_ptr<const Omission>& omission) {
-  return omission ? omission->All().size() : 0;
+void WarnOfObjectVersions(const Workspace& work, const std::string& written, Report& report) {
+  const auto entry = work.io.store.Stat(written);
+  if (!entry || !entry->keeps_versions) return;
+  const std::string warning =
+      Concat("The bucket keeps old object versions, which still hold the erased values. Delete or expire the ",
+             "noncurrent versions under ", Quote(work.home.indexes_folder()), ".");
+  work.io.host.Warn(warning, warning);
+  report.notes.push_back(warning);
 }
 
-// Each run keeps its own columns, so that only sketches need data files.
-Rewritten RewriteRuns(const Workspace& work, Transaction& transaction, const Snapshot& snapshot, const Erasure& erasure,
-                      const IndexState& intact) {
-  Rewritten result;
-  const Coverage coverage = Coverage::Compute(work.io, snapshot, transaction.index(), intact, Need::kKeys);
-  for (const RunCoverage& run : coverage.runs) {
-    const RunRef& ref = run.run->ref();
-    EntrySource source{run.run->layout()};
-    bool is_clean = run.owned == run.files.size();
-    // A file is owned only if the snapshot deletes all that the run omits, so equal counts mean equal rows.
-    AddOwnedFiles(work.io, run, source, [&](const RunFile& owned) {
-      auto omission = erasure.OmissionOf(owned.file);
-      is_clean = is_clean && OmittedRows(omission) == OmittedRows(owned.omission);
-      return omission;
-    });
-    if (is_clean) {
-      result.runs.push_back(ref);
-      continue;
-    }
-    result.differs = true;
-    result.replaced_leaves += ref.leaves;
-    result.erased_rows += ref.rows;
-    if (source.files.empty()) continue;
-    if (source.layout.arrangement().is_skipping()) {
-      source.layout = intact.definition.LayoutIn(snapshot.schema());
-      for (RunFile& one : source.files) snapshot.Locate(one.file);
-    }
-    work.engine.ExpectRows(ref.rows);
-    result.erased_rows -= result.runs.emplace_back(WriteRun(work, transaction, source)).rows;
-  }
-  return result;
-}
-
-// `writers` were all revoked, or are this one, so none of their other files will ever be committed.
-Freed RemoveOtherFiles(Store& store, const Index& index, const IndexState& state,
-                       const std::set<std::string, std::less<>>& writers) {
-  const auto kept = state.Stems();
-  const auto is_other = [&](std::string_view name) {
-    return IsEntryFile(name) && !kept.contains(StemOf(name)) && writers.contains(TokenOf(name));
-  };
-  const std::vector<StoredFile> files = store.ListFiles(index.folder(), {is_other});
-  RemoveFiles(store, files);
-  Freed freed;
-  freed.Add(files);
-  return freed;
-}
-
-std::optional<Outcome> TryPurge(const Workspace& work, const Index& index, const Snapshot& snapshot,
-                                const Erasure& erasure) {
-  const IndexState base = Salvage(work.io, index);
+// Returns nothing if another writer has changed the runs since `base`.
+std::optional<Outcome> TryPurge(const Workspace& work, const Index& index, const IndexState& base,
+                                const Verdict& verdict, Report report) {
   IndexState intact = base;
   // What cannot be read cannot be shown to be clean.
   const Damage damage = CheckFiles(work.io, index, base);
   damage.RemoveFrom(intact);
+  const Snapshot* snapshot = verdict.snapshot();
+  const Rewrite rewrite(work, index, intact, snapshot, [&](RunFile& listed) { return verdict.Keeps(listed); });
+  report.deleted = verdict.Count(HeldRuns(work.io, index, base));
+  report.rewrites = rewrite.differs() || !damage.problems.empty();
+  if (!damage.problems.empty()) report.notes.emplace_back("Damaged runs go whole: refresh the index afterwards.");
+  if (!verdict.note().empty() && report.rewrites) report.notes.push_back(verdict.note());
+
   Transaction transaction(work.io, index, base);
-  const Rewritten rewritten = RewriteRuns(work, transaction, snapshot, erasure, intact);
-  const bool changed = rewritten.differs || !damage.problems.empty();
+  const std::vector<RunRef> runs = report.dry_run ? rewrite.Untouched() : rewrite.Write(transaction);
   std::set<std::string, std::less<>> writers;
-  const bool committed = transaction.Commit("purge", [&](IndexState& next) {
-    if (next.Stems() != base.Stems()) return false;
+  std::vector<StoredFile> files;
+  // The writers that had files before the commit are revoked by it, so none of their other files will be committed.
+  const auto list_others = [&](const IndexState& state) {
+    const auto kept = state.Stems();
+    files = work.io.store.ListFiles(index.folder(), {[&](std::string_view name) {
+                                      return IsEntryFile(name) && !kept.contains(StemOf(name)) &&
+                                             writers.contains(TokenOf(name));
+                                    }});
+  };
+  bool is_overtaken = false;
+  transaction.Commit("purge", [&](IndexState& next) {
+    is_overtaken = next.Stems() != base.Stems();
+    if (is_overtaken) return false;
     next.revoked = {std::string(IndexState::kAllWriters)};
     next.retained_from = next.number;
-    if (changed) {
-      ++next.version;
-      next.runs = rewritten.runs;
-      next.cover = intact.cover;
-      next.snapshot_id = snapshot.info().id;
-      next.snapshot_time_ms = snapshot.info().timestamp_ms;
-      WriteCover(work.io, transaction, snapshot, next);
+    if (report.rewrites) {
+      next.runs = runs;
+      next.cover = snapshot == nullptr ? std::nullopt : intact.cover;
+    }
+    if (report.rewrites && snapshot != nullptr) {
+      next.snapshot_id = snapshot->info().id;
+      next.snapshot_time_ms = snapshot->info().timestamp_ms;
+      if (report.dry_run) next.cover.reset();
+      if (!report.dry_run) WriteCover(work.io, transaction, *snapshot, next);
     }
     for (const std::string& name : work.io.store.List(index.folder())) writers.emplace(TokenOf(name));
-    return true;
+    list_others(next);
+    // A version of its own puts it in the history.
+    if (report.removes_any() || !files.empty()) ++next.version;
+    return !report.dry_run;
   });
-  if (!committed) return std::nullopt;
-  const Freed freed = RemoveOtherFiles(work.io.store, index, transaction.state(), writers);
-  std::string message = "Nothing to erase: it holds no row that the table has deleted.";
-  if (changed || freed.files > 0) {
-    message =
-        Concat("Erased ", Count(rewritten.erased_rows, "row"), " that the table has deleted or rewritten, and removed ",
-               Count(freed.files, "older file"), " (", HumanBytes(freed.bytes), ").",
-               damage.problems.empty() ? "" : " Damaged runs were dropped: refresh the index.");
+  if (is_overtaken) return std::nullopt;
+  if (!report.dry_run) {
+    list_others(transaction.state());
+    RemoveFilesOf(work.io, index, files);
   }
-  const auto entry = work.io.store.Stat(index.log().PathOf(transaction.state().number));
-  if (entry && entry->keeps_versions) {
-    const std::string warning =
-        Concat("The bucket keeps old object versions, which still hold the erased values. Delete or expire the ",
-               "noncurrent versions under ", Quote(work.home.indexes_folder()), ".");
-    work.io.host.Warn(warning, warning);
-    message += " " + warning;
-  }
+  report.freed.Add(files);
+  WarnOfObjectVersions(work, index.log().PathOf(transaction.state().number), report);
   return Outcome{index.name(),
                  transaction.state().version,
-                 changed || freed.files > 0,
-                 rewritten.replaced_leaves,
+                 report.removes_any() && !report.dry_run,
+                 rewrite.replaced_leaves(),
                  transaction.committed_bytes(),
                  "purge",
-                 message};
+                 report.Text(),
+                 report.deleted.rows};
 }
 
-// Records the table's deleted rows, after which no build that begins takes them in, and no new index whose build began
-// earlier can be published.
-class TablePurge {
- public:
-  TablePurge(const Workspace& work, std::function<std::shared_ptr<const Snapshot>()> open)
-      : work_(work), open_(std::move(open)) {
-    Record();
-  }
-
-  const std::string& table_id() const { return snapshot_->info().table_id; }
-
-  bool is_of_plain_files() const { return FileFormatNamed(snapshot_->info().format).has_value(); }
-
-  Outcome Purge(const Index& index) {
-    return AdvisingRepair(work_, index, [&] { return KeepTrying(index); });
-  }
-
- private:
-  Outcome KeepTrying(const Index& index) {
-    for (int attempt = 0; attempt < kAttempts; ++attempt) {
-      if (attempt > 0) Record();
+Outcome PurgeIndex(const Workspace& work, const Index& index, Verdict& verdict, const Report& report) {
+  return AdvisingRepair(work, index, [&] {
+    for (int attempt = 1; attempt <= kAttempts; ++attempt) {
       try {
-        if (auto outcome = TryPurge(work_, index, *snapshot_, erasure_)) return *outcome;
+        const IndexState base = Salvage(work.io, index);
+        // After the index was read, so that the table's state is as new as every run.
+        verdict.Renew();
+        if (auto outcome = TryPurge(work, index, base, verdict, report)) return *outcome;
       } catch (const Error& error) {
         // Files vanish, or the commit is revoked, when another purge or a vacuum runs.
         const bool is_race = error.kind() == ErrorKind::kConflict || error.kind() == ErrorKind::kIndexDamaged;
-        if (!is_race || attempt + 1 == kAttempts) throw;
+        if (!is_race || attempt == kAttempts) throw;
       }
     }
     Fail(ErrorKind::kConflict, "Other processes kept changing ", Quote(index.name()), ". Pause them, and purge again.");
+  });
+}
+
+// Purges the indexes of a place one by one, whatever happens to the others.
+class PlacePurge {
+ public:
+  PlacePurge(const Workspace& work, const std::string& source, bool dry_run)
+      : work_(work), source_(source), place_(work, source), dry_run_(dry_run) {}
+
+  std::vector<Outcome> Run() {
+    std::set<std::string> prefixes;
+    if (const auto& table = place_.table()) {
+      prefixes.insert(Home::IdPrefix(table->info().table_id));
+      if (!FileFormatNamed(table->info().format)) present_.emplace(work_, *table, source_, dry_run_).Renew();
+    }
+    // With the deleted rows recorded and the earlier builds revoked, no new index can take them in.
+    const auto is_here = [&](const Index& orphan, int64_t /*changed_ms*/) { return place_.MayOwn(orphan); };
+    Report report{.dry_run = dry_run_, .freed = RemoveOrphans(work_, is_here, dry_run_, prefixes)};
+    std::vector<Outcome> outcomes;
+    std::vector<std::string> failures;
+    ErrorKind kind = ErrorKind::kStorage;
+    for (const Registration& registration : place_.Indexes()) {
+      try {
+        outcomes.push_back(PurgeOne(registration, report));
+        report.freed = {};
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::kInterrupted) throw;
+        failures.push_back(Concat(Quote(registration.name), " is not purged: ", error.what()));
+        kind = error.kind();
+      }
+    }
+    if (!failures.empty()) Fail(kind, Join(failures, " "), outcomes.empty() || dry_run_ ? "" : " The others are.");
+    if (outcomes.empty() && report.freed.files > 0) return {OfLeftovers(report.freed)};
+    if (!outcomes.empty()) return outcomes;
+    place_.RequireTable();
+    Fail(ErrorKind::kNotFound, "No index in ", Quote(work_.home.path()), " is on ", Quote(source_),
+         ". `lakedex list` shows their tables.");
   }
 
-  void Record() {
-    const int64_t time_ms = NowMillis();
-    snapshot_ = open_();
-    erasure_ = Erasure::Of(work_.io, *snapshot_);
-    erasure_.Save(work_.io, work_.home, table_id(), time_ms);
-    const std::string ids = Home::IdPrefix(table_id());
-    RemoveOrphans(
-        work_, [&](const std::string& id, int64_t /*changed_ms*/) { return id.starts_with(ids); }, false, ids);
+ private:
+  Outcome PurgeOne(const Registration& registration, Report report) {
+    const Index index = work_.home.IndexOf(registration);
+    if (present_ && registration.table_id == place_.table()->info().table_id) {
+      return PurgeIndex(work_, index, *present_, report);
+    }
+    const Definition definition = Salvage(work_.io, index).definition;
+    if (present_ && IsOfPlainFiles(definition)) {
+      report.notes.emplace_back("It is an index of bare files, so it holds their rows for as long as they exist.");
+    }
+    // A dropped table's files may stay beside those of the new one. Only a catalog can say that it lives on.
+    const bool is_replaced = present_ && !IsOfPlainFiles(definition) && !MayNameCatalogTable(definition.source);
+    Verdict verdict =
+        is_replaced ? Verdict::OfReplaced(work_, definition, dry_run_) : Verdict(work_, definition, dry_run_);
+    return PurgeIndex(work_, index, verdict, report);
+  }
+
+  Outcome OfLeftovers(const Freed& freed) const {
+    return {.name = "leftovers",
+            .changed = !dry_run_,
+            .operation = "purge",
+            .message = Concat(dry_run_ ? "Would remove " : "Removed ", Count(freed.files, "file"), " (",
+                              HumanBytes(freed.bytes), ") that killed builds or replaced indexes left.")};
   }
 
   const Workspace& work_;
-  std::function<std::shared_ptr<const Snapshot>()> open_;
-  std::shared_ptr<const Snapshot> snapshot_;
-  Erasure erasure_;
+  const std::string& source_;
+  Place place_;
+  bool dry_run_;
+  // Shared by the indexes of the table that is there now. Each index of plain files has its own glob and options.
+  std::optional<Verdict> present_;
 };
-
-int64_t LastChange(const Snapshot& snapshot) {
-  const SnapshotInfo& info = snapshot.info();
-  return info.times_and_ids.empty() ? info.timestamp_ms : info.times_and_ids.back().first;
-}
-
-// The source only says which table is meant. An old metadata file, or a stale copy, must not decide what is erased.
-std::shared_ptr<const Snapshot> NewestState(const Workspace& work, const std::string& source) {
-  auto newest = OpenTable(work.io, {source});
-  const auto consider = [&](const auto& open) {
-    try {
-      auto other = open();
-      if (other->info().table_id == newest->info().table_id && LastChange(*other) > LastChange(*newest)) {
-        newest = std::move(other);
-      }
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kNotFound && error.kind() != ErrorKind::kIndexDamaged) throw;
-    }
-  };
-  const auto home = OpenHome(work);
-  for (const Registration* index : home->OfTable(newest->info().table_id)) {
-    consider([&] { return OpenTableOf(work.io, Salvage(work.io, work.home.IndexOf(*index)).definition); });
-  }
-  if (const std::string root = newest->info().root; source == newest->info().metadata_path) {
-    consider([&] { return OpenTable(work.io, {root}); });
-  }
-  return newest;
-}
-
-[[noreturn]] void FailNoIndex(const Workspace& work, const std::string& source) {
-  const std::string root = OpenTable(work.io, {source})->info().root;
-  for (const Description& index : ListIndexes(work, "")) {
-    if (!index.state || index.state->definition.source != root) continue;
-    Fail(ErrorKind::kNotFound, "The index ", Quote(index.name), " is of an earlier table at ", Quote(root),
-         ", and the present one has none. To erase that index, delete it and vacuum it.");
-  }
-  Fail(ErrorKind::kNotFound, "No index in ", Quote(work.home.path()), " is on ", Quote(source),
-       ". `lakedex list` shows their tables.");
-}
 
 }  // namespace
 
-Outcome Purge(const Workspace& work, const std::string& name) {
+Outcome Purge(const Workspace& work, const std::string& name, bool dry_run) {
+  // Before, since a remote table's state may be a second old; and afterwards, since the cache has erased values.
+  if (!dry_run) work.io.cache.Clear();
   const Index index = FindIndex(work, name);
   const IndexState state = AdvisingRepair(work, index, [&] { return Salvage(work.io, index); });
   RequirePresent(state);
-  TablePurge purge(work, [&] { return OpenTableOf(work.io, state.definition); });
-  Outcome outcome = purge.Purge(index);
-  work.io.cache.Clear();
-  if (const size_t all = work.home.Read(work.io)->OfTable(purge.table_id()).size(); all > 1) {
-    outcome.message += Concat(" The table has ", all, " indexes: `lakedex purge --source` purges them all.");
+  const Definition& definition = state.definition;
+  Verdict verdict(work, definition, dry_run);
+  verdict.Renew();
+  // Only a purge that names the place takes a table that cannot be found for one that is gone.
+  verdict.RequireFound();
+  const std::string prefix = Home::IdPrefix(definition.table_id);
+  const auto is_of_table = [&](const Index& orphan, int64_t /*changed_ms*/) {
+    return NameOf(orphan.folder()).starts_with(prefix);
+  };
+  const Report report{.dry_run = dry_run, .freed = RemoveOrphans(work, is_of_table, dry_run, {prefix})};
+  Outcome outcome = PurgeIndex(work, index, verdict, report);
+  if (!dry_run) work.io.cache.Clear();
+  try {
+    if (const size_t all = Place(work, definition.source).Indexes().size(); all > 1) {
+      outcome.message += Concat(" The table has ", all, " indexes: `lakedex purge --source` purges them all.");
+    }
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInterrupted) throw;
+    outcome.message += " The table may have other indexes: `lakedex purge --source` purges them all.";
   }
   return outcome;
 }
 
-std::vector<Outcome> PurgeTable(const Workspace& work, const std::string& source) {
-  TablePurge purge(work, [&] { return NewestState(work, source); });
-  std::vector<Outcome> outcomes;
-  const auto home = work.home.Read(work.io);
-  for (const Registration* registration : home->OfTable(purge.table_id())) {
-    // Each index of plain files has its own glob and options.
-    outcomes.push_back(purge.is_of_plain_files() ? Purge(work, registration->name)
-                                                 : purge.Purge(work.home.IndexOf(*registration)));
-  }
-  work.io.cache.Clear();
-  if (outcomes.empty()) FailNoIndex(work, source);
+std::vector<Outcome> PurgeTable(const Workspace& work, const std::string& source, bool dry_run) {
+  if (!dry_run) work.io.cache.Clear();
+  std::vector<Outcome> outcomes = PlacePurge(work, source, dry_run).Run();
+  if (!dry_run) work.io.cache.Clear();
   return outcomes;
 }
 

@@ -7,6 +7,7 @@
 #include "maintenance/litter.h"
 #include "maintenance/lookup.h"
 #include "maintenance/transaction.h"
+#include "maintenance/vanished.h"
 #include "storage/path.h"
 #include "storage/recheck.h"
 
@@ -19,6 +20,8 @@ constexpr size_t kManyIndexes = 64;
 
 int64_t Cutoff(double grace_seconds) {
   constexpr double kForeverSeconds = 1e12;
+  // No grace means none, whatever the clocks of the writers said.
+  if (grace_seconds == 0) return INT64_MAX;
   return NowMillis() - std::llround(std::min(grace_seconds, kForeverSeconds) * 1000);
 }
 
@@ -88,51 +91,83 @@ std::vector<StoredFile> DraftsIn(Store& store, const std::string& folder, int64_
   return drafts;
 }
 
-Freed VacuumActive(const Workspace& work, const Index& index, const IndexState& state, int64_t cutoff_ms,
-                   bool dry_run) {
+std::vector<StoredFile> RemoveUnused(const Workspace& work, const Index& index, const IndexState& state,
+                                     int64_t cutoff_ms, bool dry_run) {
   std::vector<StoredFile> files;
+  Stems revoked;
+  bool made_room = false;
   Transaction transaction(work.io, index, state);
-  transaction.Commit("vacuum", [&](IndexState& next) {
-    files = PlanRemoval(work.io, index, transaction.state(), cutoff_ms, next);
-    return !files.empty() && !dry_run;
+  const auto commit = [&] {
+    transaction.Commit("vacuum", [&](IndexState& next) {
+      std::vector<StoredFile> planned = PlanRemoval(work.io, index, transaction.state(), cutoff_ms, next);
+      // What was removed to make room is no longer listed, and its writers must still be revoked.
+      if (!made_room) {
+        files.clear();
+        revoked.clear();
+      }
+      std::ranges::move(planned, std::back_inserter(files));
+      revoked.insert(next.revoked.begin(), next.revoked.end());
+      next.revoked.assign(revoked.begin(), revoked.end());
+      return !files.empty() && !dry_run;
+    });
+  };
+  CommitMakingRoom(commit, [&] {
+    RemoveFilesOf(work.io, index, files);
+    made_room = true;
   });
   for (const std::string& folder : {index.folder(), index.log().folder()}) {
     std::ranges::move(DraftsIn(work.io.store, folder, cutoff_ms), std::back_inserter(files));
   }
-  if (!dry_run) RemoveFiles(work.io.store, files);
-  Freed freed;
-  freed.Add(files);
-  return freed;
+  if (!dry_run) RemoveFilesOf(work.io, index, files);
+  return files;
 }
 
-Freed VacuumDeleted(const Workspace& work, const Index& index, const IndexState& state, bool dry_run) {
+Freed RemoveForGood(const Workspace& work, const Index& index, const IndexState& state, bool dry_run) {
   Freed freed;
   freed.Add(FilesOfIndex(work.io.store, index));
   if (dry_run) return freed;
+  const auto remove_entries = [&] {
+    RemoveFilesOf(work.io, index, work.io.store.ListFiles(index.folder(), {IsEntryFile}));
+  };
   // The index's own log decides a race with restore.
-  Transaction(work.io, index, state).Commit("vacuum", [&](IndexState& next) {
-    if (next.status == Status::kActive) {
-      Fail(ErrorKind::kConflict, "The index ", Quote(index.name()), " was restored meanwhile.");
-    }
-    return std::exchange(next.status, Status::kGone) != Status::kGone;
-  });
-  work.home.Commit(work.io, [&](const HomeState& home) -> std::optional<HomeChange> {
-    const Registration* registration = home.Find(index.name());
-    if (registration == nullptr || registration->id != NameOf(index.folder())) return std::nullopt;
-    return HomeChange{.remove_name = index.name()};
-  });
-  // If the folder was moved to another disk and linked, removing the link would leave the rows there.
-  if (!IsRemote(index.folder())) RemoveFiles(work.io.store, work.io.store.ListFiles(index.folder(), {IsEntryFile}));
-  work.io.store.RemoveFolder(index.folder());
+  const auto mark = [&] {
+    Transaction(work.io, index, state).Commit("vacuum", [&](IndexState& next) {
+      if (next.status == Status::kActive) {
+        Fail(ErrorKind::kConflict, "The index ", Quote(index.name()), " was restored meanwhile.");
+      }
+      return std::exchange(next.status, Status::kGone) != Status::kGone;
+    });
+  };
+  const auto unregister = [&] {
+    work.home.Commit(work.io, [&](const HomeState& home) -> std::optional<HomeChange> {
+      const Registration* registration = home.Find(index.name());
+      if (registration == nullptr || registration->id != NameOf(index.folder())) return std::nullopt;
+      return HomeChange{.remove_name = index.name()};
+    });
+  };
+  CommitMakingRoom(mark, remove_entries);
+  CommitMakingRoom(unregister, remove_entries);
+  RemoveIndex(work.io, index);
   return freed;
+}
+
+// By its writer's clock and by the store's, so that one that is behind does not cut the grace period short.
+bool WasDeletedBefore(const Io& io, const Index& index, const IndexState& head, int64_t cutoff_ms) {
+  for (int64_t number = head.number; number >= 0; --number) {
+    const auto entry = index.EntryIfIntact(io, number);
+    if (entry && entry->operation != "delete" && entry->status == Status::kDeleted) continue;
+    const auto file = io.store.Stat(index.log().PathOf(number));
+    return std::max(entry ? entry->time_ms : 0, file ? file->modified_ms : 0) <= cutoff_ms;
+  }
+  return false;
 }
 
 Freed SweepHome(const Workspace& work, const IndexState& state, int64_t cutoff_ms, bool dry_run) {
   // A short grace says nothing about the builds of other tables.
   const std::string own_ids = Home::IdPrefix(state.definition.table_id);
   const int64_t others_cutoff_ms = std::min(cutoff_ms, Cutoff(kDefaultGraceSeconds));
-  const auto is_abandoned = [&](const std::string& id, int64_t changed_ms) {
-    return changed_ms <= (id.starts_with(own_ids) ? cutoff_ms : others_cutoff_ms);
+  const auto is_abandoned = [&](const Index& orphan, int64_t changed_ms) {
+    return changed_ms <= (NameOf(orphan.folder()).starts_with(own_ids) ? cutoff_ms : others_cutoff_ms);
   };
   Freed freed = RemoveOrphans(work, is_abandoned, dry_run);
   const std::vector<StoredFile> drafts = DraftsIn(work.io.store, work.home.log_folder(), cutoff_ms);
@@ -144,29 +179,47 @@ Freed SweepHome(const Workspace& work, const IndexState& state, int64_t cutoff_m
 }  // namespace
 
 Outcome Vacuum(const Workspace& work, const std::string& name, const VacuumOptions& options) {
-  const auto [grace_seconds, dry_run, only_if_active] = options;
-  if (std::isnan(grace_seconds) || grace_seconds < 0) {
+  using Removal = VacuumOptions::Removal;
+  const bool dry_run = options.dry_run;
+  if (std::isnan(options.grace_seconds) || options.grace_seconds < 0) {
     Fail(ErrorKind::kUsage, "The grace period must be 0 or more seconds.");
   }
   const Index index = FindIndex(work, name);
   const auto state = AdvisingRepair(work, index, [&] { return index.Head(work.io); });
-  const int64_t cutoff_ms = Cutoff(grace_seconds);
-  const bool is_active = state->status == Status::kActive;
-  if (!is_active && only_if_active) return {index.name(), state->version};
+  const int64_t cutoff_ms = Cutoff(options.grace_seconds);
+  const bool is_deleted = state->status == Status::kDeleted;
+  const bool for_good =
+      state->status == Status::kGone || (is_deleted && options.removal == Removal::kAtOnce) ||
+      (is_deleted && options.removal == Removal::kAfterGrace && WasDeletedBefore(work.io, index, *state, cutoff_ms));
   // A watcher vacuums every index in turn, and must not list the whole home for each.
-  const bool sweeps = !only_if_active || OpenHome(work)->indexes().size() < kManyIndexes ||
+  const bool sweeps = options.removal != Removal::kNever || OpenHome(work)->indexes().size() < kManyIndexes ||
                       Recheck::IsDueAnywhere(work.io.cache, work.home.indexes_folder());
   Freed freed = sweeps ? SweepHome(work, *state, cutoff_ms, dry_run) : Freed();
-  freed.Add(AdvisingRepair(work, index, [&] {
-    return is_active ? VacuumActive(work, index, *state, cutoff_ms, dry_run)
-                     : VacuumDeleted(work, index, *state, dry_run);
-  }));
-  const std::string message = freed.files == 0
-                                  ? "Nothing to do: every file is in use, or within the grace period."
-                                  : Concat(dry_run ? "Would remove " : "Removed ",
-                                           is_active ? "" : "the index for good: ", Count(freed.files, "file"), ", ",
-                                           HumanBytes(freed.bytes), ".");
-  return {index.name(), state->version, freed.files > 0 && !dry_run, freed.files, freed.bytes, "vacuum", message};
+  Expiry expiry{.version = state->version};
+  AdvisingRepair(work, index, [&] {
+    if (for_good) return freed.Add(RemoveForGood(work, index, *state, dry_run));
+    // First what needs no room on the disk.
+    std::vector<StoredFile> files = RemoveUnused(work, index, *state, cutoff_ms, dry_run);
+    expiry = EraseVanished(work, index, dry_run);
+    files.insert(files.end(), expiry.removed.begin(), expiry.removed.end());
+    std::ranges::sort(files, {}, &StoredFile::path);
+    files.erase(std::ranges::unique(files, {}, &StoredFile::path).begin(), files.end());
+    freed.Add(files);
+  });
+  std::vector<std::string> sentences;
+  if (expiry.data_files > 0) {
+    sentences.push_back(Concat(dry_run ? "Would erase" : "Erased", " the entries of ",
+                               Count(expiry.data_files, "data file"), " that the store no longer has."));
+  }
+  if (freed.files > 0) {
+    sentences.push_back(Concat(dry_run ? "Would remove " : "Removed ", for_good ? "the index for good: " : "",
+                               Count(freed.files, "file"), ", ", HumanBytes(freed.bytes), "."));
+  }
+  const bool changed = !sentences.empty() && !dry_run;
+  if (sentences.empty()) sentences.emplace_back("Nothing to do: every file is in use, or within the grace period.");
+  if (is_deleted && !for_good) sentences.emplace_back("It is deleted, and can still be restored.");
+  if (!expiry.doubt.empty()) sentences.push_back(expiry.doubt);
+  return {index.name(), expiry.version, changed, freed.files, freed.bytes, "vacuum", Join(sentences, " ")};
 }
 
 }  // namespace lakedex

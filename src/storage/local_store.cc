@@ -31,8 +31,9 @@ bool IsAbsent(int code) {
 
 [[noreturn]] void FailWrite(const std::string& path, int code = errno) {
   const bool full = code == ENOSPC || code == EDQUOT || code == EFBIG;
-  Fail(ErrorKind::kStorage, "Cannot write ", Quote(path), ": ", std::generic_category().message(code),
-       full ? ". Free some space, or choose another home." : ". The home must be a folder that you can write to.");
+  const std::string cause = Concat("Cannot write ", Quote(path), ": ", std::generic_category().message(code));
+  if (full) throw NoSpace(cause + ". Free some space, or choose another home.");
+  Fail(ErrorKind::kStorage, cause, ". The home must be a folder that you can write to.");
 }
 
 class File {
@@ -176,6 +177,13 @@ void LocalStore::Append(const std::string& path, std::string_view bytes) {
   if (access(folder.c_str(), F_OK) != 0) MakeFolder(folder);
   const File file(path, O_WRONLY | O_CREAT | O_APPEND);
   if (!file.is_open() || write(file.descriptor(), bytes.data(), bytes.size()) < 0) FailWrite(path);
+}
+
+std::optional<std::string> LocalStore::LinkTarget(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_symlink(SystemPath(path), error)) return std::nullopt;
+  const std::filesystem::path target = std::filesystem::canonical(SystemPath(path), error);
+  return error ? std::nullopt : std::optional(target.string());
 }
 
 void LocalStore::Write(const std::string& path, std::string_view bytes) {

@@ -29,7 +29,7 @@ LAKEDEX = str(Path(sys.executable).with_name("lakedex"))
 COMMANDS = (
     *("analyze", "advise", "what-if", "usage", "report"),
     *("create", "sql", "explain", "why-not", "list", "describe", "history", "status", "refresh"),
-    *("optimize", "delete", "restore", "vacuum", "purge", "verify", "watch", "demo"),
+    *("optimize", "delete", "restore", "vacuum", "purge", "audit", "verify", "watch", "demo"),
 )
 ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000_000)"
 WITHOUT_MODULES = """
@@ -477,8 +477,20 @@ class TestMaintenance:
         assert names("restore", "--all") == ["i", "j"]
         assert names("delete", "--source", second.root) == ["a"]
         assert names("vacuum", "--all") == ["a", "i", "j"]
+        cli("watch", "--once", "--grace", "0")
+        assert lake.describe("a").state == "DELETED"
+        assert names("vacuum", "--all", "--grace", "0") == ["a", "i", "j"]
         assert [(index.name, index.state) for index in lake.indexes()] == [("i", "ACTIVE"), ("j", "ACTIVE")]
         assert str(second.root) in cli("purge", "--source", second.root, status=1).stderr
+
+    def test_an_audit_fails_until_the_rows_are_purged(self, cli, indexed):
+        audit = "audit", "--source", indexed.root, "--where", "name = 'name-7'"
+        indexed.delete("id", [7])
+        assert "purge" in cli("status").stdout
+        assert cli.json("purge", "--source", indexed.root, "--dry-run")[0]["rows"] == 1
+        assert cli.json(*audit, status=1)[0]["matches"] == 1
+        cli("purge", "i")
+        assert "No stored entry" in cli(*audit).stdout
 
     def test_one_failure_does_not_stop_the_others(self, cli, lake, two_tables):
         first, second = two_tables

@@ -62,7 +62,10 @@ def test_each_instant_with_the_index_as_it_grows(lake, trips, tmp_path):
         lake.check_answer(fares(trips, f", snapshot := {instant}"), expected_at(lake, instant), reads=0)
     as_of = ", as_of := TIMESTAMPTZ '2025-12-20 21:01:26+00'"
     lake.check_answer(fares(trips, as_of), expected_at(lake, 20251220210125441))
+    assert not lake.vacuum().changed
     assert lake.optimize(mode="full").changed and lake.purge().changed and lake.verify().ok
+    live = lake.con.execute(f"SELECT count(*) FROM lakedex_scan({literal(trips)}) WHERE fare > 0").fetchone()[0]
+    assert lake.one("audit", trips, "fare > 0").matches == live
     lake.check_answer(fares(trips), expected_at(lake, LAST), reads=0)
 
 

@@ -4,24 +4,13 @@ import contextlib
 import shutil
 
 import duckdb
-import pyarrow.parquet as pq
 import pytest
 
-from support import ANY, PEOPLE, files_under, people
+from support import ANY, PEOPLE, files_under, hidden, people
+from support.erasure import SECRETS, holders, leave_as_killed
+from support.other_tables import Delta, Files
 
-# The lowest and the highest name, so they are bounds of blocks, leaves and runs too.
-SECRETS = ["!secret-lowest-of-all", "~secret-highest-of-all"]
 HOW = [("position", 2), ("position", 3), ("equality", 2), ("copy", 2)]
-
-
-def holders(home, secrets=SECRETS):
-    def text_of(path):
-        decoded = repr(pq.read_table(path).to_pydict()).encode() if path.suffix == ".parquet" else b""
-        return path.read_bytes() + decoded
-
-    # A bound may be cut short, so a telling prefix counts.
-    needles = [form for secret in secrets for form in (secret[:8].encode(), secret[:8].encode().hex().encode())]
-    return [path.name for path in files_under(home) if any(needle in text_of(path) for needle in needles)]
 
 
 @pytest.fixture
@@ -219,9 +208,8 @@ def test_the_source_names_the_table_and_not_the_state_to_purge_by(lake, table, t
 def test_a_purge_that_finds_no_index_fails(lake, indexed, new_table):
     with pytest.raises(duckdb.CatalogException, match="No index"):
         lake.call("purge_table", new_table(name="other"))
-    shutil.rmtree(indexed.root)
-    with pytest.raises(duckdb.CatalogException, match="'i' is of an earlier table"):
-        lake.call("purge_table", new_table())
+    with pytest.raises(duckdb.CatalogException, match="no table"):
+        lake.call("purge_table", indexed.root.with_name("mistyped"))
 
 
 def test_a_rollback_past_a_purge_is_named_with_a_remedy_that_works(lake, indexed):
@@ -235,3 +223,167 @@ def test_a_rollback_past_a_purge_is_named_with_a_remedy_that_works(lake, indexed
     lake.refresh()
     lake.check(indexed, "id = 7", "name", reads=0)
     assert lake.one("status").ok
+
+
+def records(lake):
+    return sorted((lake.home / "erased").glob("*/*.rows"))
+
+
+def test_a_record_from_a_clock_that_was_ahead_does_not_hide_later_ones(lake, with_secrets):
+    table = with_secrets()
+    table.delete("id", [1000])
+    lake.call("purge_table", table)
+    (record,) = records(lake)
+    record.rename(record.with_name("00000fffffffffff-0123456789abcdef.rows"))
+    table.delete("id", [1001])
+    lake.call("purge_table", table)
+    lake.refresh(mode="full")
+    assert holders(lake.home) == []
+    lake.check(table, "id > 18", "name", count=3, reads=0)
+
+
+def test_all_records_that_are_named_by_their_time_hold(lake, with_secrets):
+    """The later purge had the earlier time, so it left the other's record in place."""
+    table = with_secrets()
+    for key in (1000, 1001):
+        table.delete("id", [key])
+        lake.call("purge_table", table)
+    for record, time in zip(records(lake), (2, 1), strict=True):
+        record.rename(record.with_name(f"{time:016x}-0123456789abcdef.rows"))
+    lake.refresh(mode="full")
+    assert holders(lake.home) == []
+    lake.check(table, "id > 18", "name", count=3, reads=0)
+
+
+def test_erased_rows_stay_out_when_their_file_returns(lake, with_secrets):
+    table = with_secrets()
+    deleted = table.delete("id", [1000, 1001])
+    lake.call("purge_table", table)
+    table.compact()
+    lake.call("purge_table", table)
+    table.roll_back(deleted)
+    lake.refresh()
+    assert holders(lake.home) == []
+    lake.check(table, "id > 18", "name", count=3, reads=0)
+
+
+def test_a_copy_with_later_times_does_not_decide(lake, tmp_path):
+    table = Delta(tmp_path / "delta")
+    table.append({"id": [1, 2], "name": [SECRETS[0], "stays"]})
+    lake.create("i", table, ["id"], ["name"])
+    table.delete("id", [1])
+    copy = shutil.copytree(table.root, tmp_path / "copy", copy_function=shutil.copy)
+    max((copy / "_delta_log").glob("*.json")).unlink()
+    lake.call("purge_table", copy)
+    assert holders(lake.home) == []
+
+
+@pytest.mark.parametrize("state", ["active", "deleted", "killed"])
+@pytest.mark.parametrize("successor", ["iceberg", "delta", "indexed", None])
+def test_the_index_of_an_earlier_table_is_erased(lake, new_table, state, successor):
+    old = new_table()
+    old.append({"id": [1, 2], "name": SECRETS})
+    lake.create("old", old, ["id"], ["name"])
+    if state == "deleted":
+        lake.delete("old")
+    if state == "killed":
+        leave_as_killed(lake, "old")
+    shutil.rmtree(old.root)
+    if successor:
+        new = Delta(old.root) if successor == "delta" else new_table()
+        new.append(people([3, 4]))
+    with lake.reopened() as fresh:
+        if successor == "indexed":
+            fresh.create("i", new, ["id"], ["name"])
+        results = fresh.call("purge_table", old.root)
+        assert holders(lake.home) == []
+        assert any(result.changed for result in results)
+        if state != "killed":
+            assert (results[-1].name, results[-1].rows) == ("old", 2)
+            assert fresh.history("old")[-1].operation == "purge"
+        if successor == "indexed":
+            fresh.set(force=True)
+            fresh.check(new, "id = 3", "name", reads=0)
+
+
+def test_an_earlier_table_whose_files_are_still_there(lake, with_secrets):
+    old = with_secrets()
+    Delta(old.root).append(people([1]))
+    assert [result.rows for result in lake.call("purge_table", old.root)] == [24, 24]
+    assert holders(lake.home) == []
+
+
+def test_a_purge_by_name_does_not_take_a_missing_table_for_a_dropped_one(lake, indexed):
+    with hidden(indexed.root), pytest.raises(duckdb.CatalogException, match="purge --source"):
+        lake.purge()
+    lake.check(indexed, "id = 7", "name", reads=0)
+
+
+@pytest.mark.parametrize("given", ["", "*.parquet", "keep.parquet"])
+def test_plain_files_under_any_format_or_glob(lake, tmp_path, given):
+    folder = tmp_path / "files"
+    sources = {"csv": folder / "*.csv", "deep": folder / "**/*.parquet", "whole": folder}
+    secret, kept = {"id": [1], "name": SECRETS[:1]}, Files(folder)
+    kept.write("keep", {"id": [2], "name": ["stays"]})
+    doomed = [Files(folder, "csv").write("a", secret), Files(folder / "sub").write("b", secret)]
+    if given == "keep.parquet":
+        del sources["csv"]
+    for name, source in sources.items():
+        lake.create(name, source, ["id"], ["name"], format="csv" if name == "csv" else "parquet")
+    lake.create("beside", Files(tmp_path / "files2").write("c", {"id": [3]}), ["id"])
+    for path in doomed:
+        path.unlink()
+    results = lake.call("purge_table", folder / given)
+    assert [result.name for result in results] == list(sources)
+    assert holders(lake.home) == []
+    lake.set(force=True, only=["whole"])
+    lake.check(kept, "id = 2", "name", uses="whole", reads=0)
+
+
+def test_one_index_that_cannot_be_purged_fails_the_purge_but_not_the_others(lake, with_secrets):
+    table = with_secrets()
+    folder = lake.folder("by_name")
+    table.delete("id", [1000, 1001])
+    for path in folder.rglob("*.json"):
+        path.write_text("damaged")
+    with lake.reopened() as fresh, pytest.raises(duckdb.Error, match="'by_name' is not purged"):
+        fresh.call("purge_table", table)
+    assert holders(lake.folder()) == []
+
+
+def test_leaves_that_were_moved_and_linked_are_erased(lake, with_secrets, tmp_path):
+    table, disk = with_secrets(), tmp_path / "other-disk"
+    disk.mkdir()
+    for leaf in lake.leaves():
+        leaf.symlink_to(leaf.rename(disk / leaf.name))
+    moved = lake.folder("by_name").rename(disk / "by_name")
+    lake.home.joinpath("indexes", lake.folder("by_name").name).symlink_to(moved)
+    lake.create("by_name", table, ["id"], replace=True)
+    table.delete("id", [1000, 1001])
+    lake.call("purge_table", table)
+    assert holders(lake.home) == holders(disk) == []
+
+
+@pytest.mark.parametrize("upkeep", [None, "incremental", "full"])
+@pytest.mark.parametrize("how", ["position", "equality", "copy"])
+def test_a_purge_counts_the_deleted_rows_and_not_their_copies(lake, indexed, how, upkeep):
+    for keys in (range(10), range(100, 115)):
+        indexed.delete("id", list(keys), how)
+        indexed.append(people(range(1000 + keys.start, 1040 + keys.start)))
+        if upkeep:
+            lake.refresh(mode=upkeep)
+    before = files_under(lake.home)
+    planned = lake.purge(dry_run=True)
+    assert (planned.rows, planned.changed, files_under(lake.home)) == (25, False, before)
+    assert "Would erase 25 rows" in planned.message
+    done = lake.purge()
+    assert (done.rows, done.changed) == (25, True)
+    assert "Erased 25 rows" in done.message
+    assert lake.history()[-1].operation == "purge"
+    versions = len(lake.history())
+    assert (lake.purge().rows, len(lake.history())) == (0, versions)
+
+
+def test_a_compaction_deletes_no_row(lake, indexed):
+    indexed.compact()
+    assert (lake.purge(dry_run=True).rows, lake.purge().changed) == (0, True)

@@ -128,6 +128,8 @@ class TestCalls:
         indexed.delete("id", [8])
         assert [(change.name, change.changed) for change in dex.purge_table(indexed.root)] == [("i", True), ("j", True)]
         assert not dex.purge_index("i").changed
+        assert [change.rows for change in dex.purge_table(indexed.root, dry_run=True)] == [0, 0]
+        assert [(found.name, found.matches) for found in dex.audit(indexed.root, "id = 299")] == [("i", 1), ("j", 1)]
         indexed.append(people([1000]))
         assert "refresh" in [change.operation for change in dex.maintain_index("i")]
         assert dex.maintain_index("i") == []

@@ -133,3 +133,24 @@ def test_maintain_never_removes_a_deleted_index(lake, indexed):
         assert actions(lake, grace=0) == []
     lake.restore()
     lake.check(indexed, "id = 7", "name", reads=0)
+
+
+def test_status_says_what_is_due(lake, indexed):
+    def due():
+        status = lake.one("status")
+        assert status.ok
+        return status.due
+
+    assert due() == []
+    for how, key in (("position", 7), ("equality", 8)):
+        indexed.delete("id", [key], how)
+        assert due() == ["purge"]
+        lake.purge()
+        assert due() == []
+    indexed.delete("id", [9], "copy")
+    assert due() == ["refresh", "purge"]
+    lake.refresh(mode="full")
+    indexed.expire(indexed.snapshots[:-1])
+    assert due() == ["vacuum", "purge"]
+    lake.vacuum()
+    assert due() == []

@@ -1,12 +1,16 @@
 """Soft delete, restore, and vacuum with its grace period."""
 
 import os
+import shutil
 import time
 
 import duckdb
 import pytest
+from deltalake import DeltaTable
 
-from support import files_under, people
+from support import files_under, hidden, people
+from support.erasure import SECRETS, holders
+from support.other_tables import Delta, Files
 
 
 def size_of(files):
@@ -131,3 +135,89 @@ def test_other_files_in_the_home_are_left_alone(lake, indexed):
     lake.vacuum(grace=0)
     assert (lake.home / "notes.txt").exists()
     assert lake.verify("other").problems == []
+
+
+def test_a_spared_index_goes_only_after_the_grace_period(lake, indexed):
+    lake.delete()
+    assert not lake.vacuum(spare_deleted=True).changed
+    lake.restore()
+    lake.check(indexed, "id = 7", "name", reads=0)
+    lake.delete()
+    assert lake.vacuum(spare_deleted=True, grace=0).changed
+    assert lake.indexes() == []
+
+
+@pytest.fixture(params=["iceberg", "delta", "files"])
+def erased_by_owner(request, lake, new_table, tmp_path):
+    """A table, and what deletes its secret row and removes the data file that had it."""
+    kind = request.param
+    table = new_table() if kind == "iceberg" else {"delta": Delta, "files": Files}[kind](tmp_path / kind)
+    table.append({"id": [1, 2], "name": [SECRETS[0], "rewritten"]}, {"id": [3, 4], "name": ["stays", "too"]})
+    lake.set(force=True)
+    lake.create("i", table, ["id"], ["name"])
+
+    def erase(between=lambda: None):
+        table.delete("id", [1], *(["copy"] if kind == "iceberg" else []))
+        between()
+        if kind == "iceberg":
+            table.expire(table.snapshots[:-1])
+        if kind == "delta":
+            DeltaTable(table.root).vacuum(0, dry_run=False, enforce_retention_duration=False)
+
+    return table, erase
+
+
+@pytest.mark.parametrize("holder", ["current", "retained", "deleted"])
+def test_entries_go_with_their_data_file(lake, erased_by_owner, holder):
+    table, erase = erased_by_owner
+    erase(lambda: holder == "retained" and lake.refresh(mode="full"))
+    if holder == "deleted":
+        lake.delete()
+    before = files_under(lake.home)
+    assert "Would erase the entries of 1 data file" in lake.vacuum(dry_run=True, spare_deleted=True).message
+    assert files_under(lake.home) == before
+    assert "vacuum" in [change.operation for change in lake.call("maintain_index", "i")]
+    assert holders(lake.home) == []
+    lake.restore()
+    with lake.reopened() as fresh:
+        fresh.set(force=True)
+        fresh.check(table, "id > 0", "name", count=3, reads=1 if holder == "deleted" else 0)
+        assert fresh.verify().ok
+        assert not fresh.vacuum().changed
+
+
+def test_sketches_go_with_their_data_file(lake, erased_by_owner):
+    table, erase = erased_by_owner
+    lake.sketch("s", table, {"name": "values"})
+    erase()
+    assert holders(lake.folder("s"))
+    lake.vacuum("s")
+    assert holders(lake.folder("s")) == []
+    assert (lake.describe("s").covered_files, lake.verify("s").problems) == (1, [])
+
+
+def test_a_file_that_left_the_table_keeps_its_entries_while_it_exists(lake, indexed):
+    before = indexed.snapshot
+    indexed.delete("id", [7], "copy")
+    assert not lake.vacuum(grace=0).changed
+    lake.check(indexed, "id = 7", "name", snapshot=before, reads=0)
+
+
+def test_a_table_that_is_out_of_reach_loses_no_entry(lake, erased_by_owner):
+    table, _ = erased_by_owner
+    with hidden(table.root):
+        result = lake.vacuum(grace=0)
+    assert not result.changed
+    assert "could not be told" in result.message
+    lake.check(table, "id = 1", "name", reads=0)
+
+
+def test_a_watcher_erases_although_it_cannot_refresh(lake, erased_by_owner):
+    table, _ = erased_by_owner
+    shutil.rmtree(table.root)
+    table.root.mkdir()
+    if not isinstance(table, Files):
+        Delta(table.root).append({"id": [5]})
+    with pytest.raises(duckdb.CatalogException):
+        lake.call("maintain_index", "i")
+    assert holders(lake.home) == []

@@ -31,6 +31,7 @@ def main(root):
     record("appended")
     table.delete("id", [3, 4, 61])
     table.delete("id", [5, 62], how="equality")
+    (root / "dropped.name").write_text(str(table.data_files[0].path.relative_to(root)))
     table.drop_files(table.data_files[:1])
     record("deleted")
 

@@ -208,7 +208,18 @@ def _add_maintenance(add_command: AddCommand) -> None:
     vacuum = add("vacuum", maintenance.vacuum, "remove unused files, and deleted indexes for good", "--all --dry-run")
     vacuum.add_argument("--grace", type=values.duration, metavar="SECONDS", help=_GRACE)
     vacuum.add_argument("--dry-run", action="store_true", help="only say what would be removed")
-    add("purge", maintenance.purge, "erase the values of rows that the table deleted", "--source lake/events")
+    add(
+        "purge", maintenance.purge, "erase the values of rows that the table deleted", "--source lake/events"
+    ).add_argument("--dry-run", action="store_true", help="only say how many rows would be erased")
+    audit = add_command(
+        "audit",
+        inspection.audit,
+        "exit with 1 if an index may still store certain rows",
+        "--source TABLE --where SQL",
+        '--source lake/events --where "id = 42"',
+    )
+    audit.add_argument("--source", required=True, metavar="TABLE", help="the table, or the place where it was")
+    audit.add_argument("--where", required=True, metavar="SQL", help="a condition on the table's columns")
     add("verify", maintenance.verify, "check checksums, and an index against its table", "by_id --repair").add_argument(
         "--repair", action="store_true", help="rebuild what the damaged files covered"
     )
@@ -218,7 +229,7 @@ def _add_watch(add: AddCommand) -> None:
     command = add(
         "watch", watch, "keep indexes fresh and compact until stopped", "[NAME...]", "--interval 5m --max-uncovered 1%"
     )
-    command.add_argument("names", nargs="*", metavar="NAME", help="default: every active index, new ones too")
+    command.add_argument("names", nargs="*", metavar="NAME", help="default: every index, new ones too")
     command.add_argument("--source", metavar="TABLE", help="only this table's indexes")
     command.add_argument(
         "--interval", type=values.interval, default=60.0, metavar="SECONDS", help="time between rounds (default: 60)"

@@ -1,4 +1,4 @@
-"""Commands that only look: list, describe, history, status, analyze, explain and why-not."""
+"""Commands that only look: list, describe, history, status, audit, analyze, explain and why-not."""
 
 from __future__ import annotations
 
@@ -48,6 +48,15 @@ def status(args: Namespace) -> int:
         )
     output.show(args, found, str(found or f"No active indexes in {session.home()}."))
     return 0 if all(index.ok for index in found) else 1
+
+
+def audit(args: Namespace) -> int:
+    session = Session(args)
+    with session.progress("audit"):
+        found = session.dex.audit(args.source, args.where)
+    lines = "\n".join(f"{each.name} ({each.state.lower()}): {each.message}" for each in found)
+    output.show(args, found, lines or f"No index in {session.home()} was made of {args.source}.")
+    return 1 if any(each.matches for each in found) else 0
 
 
 def analyze(args: Namespace) -> int:

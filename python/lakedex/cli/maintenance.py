@@ -55,15 +55,18 @@ def restore(args: Namespace) -> int:
 
 
 def vacuum(args: Namespace) -> int:
-    return _for_each(args, IN_USE + _DELETED, lambda dex, name: dex.vacuum_index(name, args.grace, args.dry_run))
+    def vacuum_one(dex: Lakedex, name: str) -> Change:
+        return dex.vacuum_index(name, args.grace, args.dry_run, spare_deleted=args.name is None)
+
+    return _for_each(args, IN_USE + _DELETED, vacuum_one)
 
 
 def purge(args: Namespace) -> int:
     if args.source is None:
-        return _for_each(args, IN_USE + _DELETED, Lakedex.purge_index)
+        return _for_each(args, IN_USE + _DELETED, lambda dex, name: dex.purge_index(name, args.dry_run))
     session = Session(args)
     with session.progress("purge"):
-        changes = session.dex.purge_table(args.source)
+        changes = session.dex.purge_table(args.source, args.dry_run)
     output.show(args, changes, "\n".join(map(summary, changes)))
     return 0
 

@@ -11,7 +11,6 @@ from datetime import datetime, timezone
 from lakedex._errors import Error
 from lakedex._records import Change
 from lakedex.cli import output
-from lakedex.cli.maintenance import IN_USE
 from lakedex.cli.session import Session
 
 
@@ -28,7 +27,7 @@ def watch(args: Namespace) -> int:
 
 def _round(session: Session, args: Namespace) -> bool:
     try:
-        names = args.names or [index.name for index in session.dex.indexes(args.source) if index.state in IN_USE]
+        names = args.names or [index.name for index in session.dex.indexes(args.source)]
     except Error as error:
         _log_failure(args, None, error)
         return False

@@ -2,6 +2,7 @@
 #include "duckdb/files/text_reader.h"
 #include "duckdb/functions/operation.h"
 #include "duckdb/values.h"
+#include "maintenance/audit.h"
 #include "maintenance/inspect.h"
 #include "planner/analyze.h"
 #include "table/parse_term.h"
@@ -124,7 +125,17 @@ std::vector<Row> RunStatus(const Workspace& work, const Arguments& arguments) {
     const auto problems = is_deleted ? std::vector<std::string>{"It is deleted."} : ProblemsOf(work, index, limits);
     rows.push_back({TextValue(index.name), Value::BOOLEAN(problems.empty()), CoverageOf(index),
                     index.freshness ? Value::DOUBLE(index.freshness->lag_seconds) : Value(),
-                    index.state ? Number(index.state->runs.size()) : Value(), TextList(problems)});
+                    index.state ? Number(index.state->runs.size()) : Value(), TextList(problems),
+                    TextList(DueOperations(work, index))});
+  }
+  return rows;
+}
+
+std::vector<Row> RunAudit(const Workspace& work, const Arguments& arguments) {
+  std::vector<Row> rows;
+  for (const Finding& found : Audit(work, arguments.Text(0, "source"), arguments.Text(1, "condition"))) {
+    rows.push_back({TextValue(found.name), Value(found.state), TextValue(found.location), Number(found.matches),
+                    TextValue(found.message)});
   }
   return rows;
 }
@@ -158,7 +169,8 @@ void RegisterInspectionFunctions(db::ExtensionLoader& loader) {
   const Columns history = {{"version", kInteger}, {"operation", kText}, {"snapshot", kInteger}, {"time", kText},
                            {"runs", kInteger},    {"bytes", kInteger},  {"retained", kFlag}};
   const Columns status = {{"name", kText},        {"ok", kFlag},      {"coverage", kReal},
-                          {"lag_seconds", kReal}, {"runs", kInteger}, {"problems", TextListType()}};
+                          {"lag_seconds", kReal}, {"runs", kInteger}, {"problems", TextListType()},
+                          {"due", TextListType()}};
   const Columns analysis = {{"column", kText},        {"files", kInteger},      {"bounded_files", kInteger},
                             {"average_files", kReal}, {"most_files", kInteger}, {"average_bytes", kInteger},
                             {"text", kText}};
@@ -167,6 +179,9 @@ void RegisterInspectionFunctions(db::ExtensionLoader& loader) {
                              {{"columns", LogicalType::ANY}, {"format", kText}, {"options", LogicalType::ANY}},
                              analysis,
                              RunAnalyze});
+  const Columns findings = {
+      {"name", kText}, {"state", kText}, {"location", kText}, {"matches", kInteger}, {"message", kText}};
+  RegisterOperation(loader, {"lakedex_audit", 2, {}, findings, RunAudit});
   RegisterOperation(loader, {"lakedex_indexes", 0, {{"source", kText}}, ListingColumns(), RunList});
   RegisterOperation(loader, {"lakedex_describe_index", 1, {}, DescriptionColumns(), RunDescribe});
   RegisterOperation(loader, {"lakedex_history", 1, {}, history, RunHistory});

@@ -38,8 +38,10 @@ Outcomes RunOptimize(const Workspace& work, const Arguments& arguments) {
 }
 
 Outcomes RunVacuum(const Workspace& work, const Arguments& arguments) {
+  using Removal = VacuumOptions::Removal;
   return {Vacuum(work, NameOf(arguments),
-                 {arguments.Real("grace").value_or(kDefaultGraceSeconds), arguments.Flag("dry_run")})};
+                 {arguments.Real("grace").value_or(kDefaultGraceSeconds), arguments.Flag("dry_run"),
+                  arguments.Flag("spare_deleted") ? Removal::kAfterGrace : Removal::kAtOnce})};
 }
 
 Outcomes RunMaintain(const Workspace& work, const Arguments& arguments) {
@@ -60,14 +62,15 @@ std::vector<Row> RunVerify(const Workspace& work, const Arguments& arguments) {
 
 void RegisterMaintenanceFunctions(db::ExtensionLoader& loader) {
   const Columns columns = {{"name", kText},     {"version", kInteger}, {"changed", kFlag}, {"files", kInteger},
-                           {"bytes", kInteger}, {"operation", kText},  {"message", kText}};
+                           {"bytes", kInteger}, {"operation", kText},  {"message", kText}, {"rows", kInteger}};
   const auto add = [&](const char* name, size_t positional, NamedParameters named,
                        Outcomes (*run)(const Workspace&, const Arguments&)) {
     const auto to_rows = [run](const Workspace& work, const Arguments& arguments) {
       std::vector<Row> rows;
       for (const Outcome& done : run(work, arguments)) {
         rows.push_back({TextValue(done.name), Value::BIGINT(done.version), Value::BOOLEAN(done.changed),
-                        Number(done.files), Number(done.bytes), Value(done.operation), TextValue(done.message)});
+                        Number(done.files), Number(done.bytes), Value(done.operation), TextValue(done.message),
+                        Number(done.rows)});
       }
       return rows;
     };
@@ -78,16 +81,18 @@ void RegisterMaintenanceFunctions(db::ExtensionLoader& loader) {
   add("lakedex_create_index", 2, of_create, RunCreate);
   add("lakedex_refresh_index", 1, {{"mode", kText}, {"source", kText}}, RunRefresh);
   add("lakedex_optimize_index", 1, {{"mode", kText}}, RunOptimize);
-  add("lakedex_vacuum_index", 1, {{"grace", kReal}, {"dry_run", kFlag}}, RunVacuum);
+  add("lakedex_vacuum_index", 1, {{"grace", kReal}, {"dry_run", kFlag}, {"spare_deleted", kFlag}}, RunVacuum);
   add("lakedex_maintain_index", 1, {{"max_uncovered", kReal}, {"max_runs", kInteger}, {"grace", kReal}}, RunMaintain);
   add("lakedex_delete_index", 1, {},
       [](const Workspace& work, const Arguments& given) { return Outcomes{Delete(work, NameOf(given))}; });
   add("lakedex_restore_index", 1, {},
       [](const Workspace& work, const Arguments& given) { return Outcomes{Restore(work, NameOf(given))}; });
-  add("lakedex_purge_index", 1, {},
-      [](const Workspace& work, const Arguments& given) { return Outcomes{Purge(work, NameOf(given))}; });
-  add("lakedex_purge_table", 1, {},
-      [](const Workspace& work, const Arguments& given) { return PurgeTable(work, given.Text(0, "source")); });
+  add("lakedex_purge_index", 1, {{"dry_run", kFlag}}, [](const Workspace& work, const Arguments& given) {
+    return Outcomes{Purge(work, NameOf(given), given.Flag("dry_run"))};
+  });
+  add("lakedex_purge_table", 1, {{"dry_run", kFlag}}, [](const Workspace& work, const Arguments& given) {
+    return PurgeTable(work, given.Text(0, "source"), given.Flag("dry_run"));
+  });
   RegisterOperation(loader,
                     {"lakedex_verify_index",
                      1,

@@ -209,6 +209,12 @@ Workload UsageLog::AsWorkload(const Io& io, int64_t days) const {
   return workload;
 }
 
+std::map<std::string, uint64_t> UsageLog::Sources(const Io& io) const {
+  std::map<std::string, uint64_t> sources;
+  ForEachLine(io, INT32_MAX, [&](const Json& line) { ++sources[line["shape"]["source"].String()]; });
+  return sources;
+}
+
 void UsageLog::Clear(const Io& io) const {
   for (const std::string& name : io.store.List(folder_)) {
     if (DayOf(name)) io.store.Remove(Concat(folder_, "/", name));

@@ -38,7 +38,10 @@ class UsageLog {
   std::map<std::string, IndexUse> Uses(const Io& io, int64_t days, std::vector<int64_t>& scan_times) const;
   // A query for each shape of scan, weighted by how often it ran.
   Workload AsWorkload(const Io& io, int64_t days) const;
+  // The sources of all recorded scans, and how often each was read.
+  std::map<std::string, uint64_t> Sources(const Io& io) const;
   void Clear(const Io& io) const;
+  const std::string& folder() const { return folder_; }
 
  private:
   void ForEachLine(const Io& io, int64_t days, const std::function<void(const Json&)>& visit) const;

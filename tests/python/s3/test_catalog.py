@@ -137,6 +137,22 @@ def test_statements_that_read_an_indexed_table_and_write_to_it(lake, indexed, st
     assert [name for (name,) in found] == names
 
 
+def test_an_index_that_was_made_by_name_is_found_by_the_folder_of_its_lost_table(lake, indexed, server):
+    folder = indexed.iceberg.location()
+    for key in objects_under(server, f"{folder}/metadata"):
+        server.files.delete_file(key)
+    assert lake.one("audit", folder, "name = 'name-7'").matches == 1
+
+
+def test_a_dropped_table_is_audited_and_purged(lake, indexed):
+    source = indexed.source
+    indexed.iceberg.catalog.drop_table(indexed.iceberg.name())
+    assert not lake.vacuum().changed
+    assert lake.one("audit", source, "name = 'name-7'").matches == 1
+    assert lake.one("purge_table", source).rows == 300
+    assert lake.one("audit", source, "name = 'name-7'").matches == 0
+
+
 def test_a_renamed_table_keeps_its_indexes(lake, indexed, rest):
     # The server cannot rename, so the proxy shows the table under another name.
     namespace = indexed.iceberg.name()[0]

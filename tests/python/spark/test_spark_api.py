@@ -110,3 +110,14 @@ def test_errors_name_the_cause(lake):
 def test_a_missing_table_is_named(lake, name):
     with pytest.raises(lakedex.NotFoundError, match=f"catalogs have no table '{name}'"):
         lake.dex.create_index("i", name, "id")
+
+
+@pytest.mark.parametrize("using", ["iceberg", "delta"])
+def test_a_purge_counts_and_an_audit_proves_it(lake, using):
+    table = lake.table(using, "SELECT id, concat('name-', id) AS name FROM range(0, 20, 1, 2)")
+    lake.dex.create_index("i", table, "id")
+    assert [found.matches for found in lake.dex.audit(table, "name = 'name-7'")] == [1]
+    lake.sql(f"DELETE FROM {table} WHERE id IN (7, 8)")
+    assert "purge" in lake.dex.status()[0].due
+    assert [change.rows for change in lake.dex.purge_table(table)] == [2]
+    assert [found.matches for found in lake.dex.audit(table, "name = 'name-7'")] == [0]

@@ -87,3 +87,43 @@ def test_iceberg_has_one_calendar(lake):
     table = lake.table(rows=ANCIENT_DATE)
     lake.dex.create_index("i", table, "at", "id")
     lake.check_with_duckdb("SELECT id FROM {} t WHERE t.at = DATE '1500-01-01'", table, "i", [(1,)])
+
+
+@pytest.mark.parametrize("builder", ["spark", "duckdb"])
+def test_an_engine_keeps_the_runs_of_the_other_and_erases_from_them(lake, builder):
+    lake.set(WRITE_LEGACY)
+    rows = "SELECT /*+ COALESCE(1) */ id, DATE '1500-01-01' AS at, concat('name-', id) AS name FROM range(3)"
+    table = lake.table("delta TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')", rows)
+    root, query = lake.root(table), "SELECT name FROM {} t WHERE id > 0"
+    with lake.duckdb() as con:
+        duck = lakedex.Lakedex(con)
+        owner, other = (lake.dex, duck) if builder == "spark" else (duck, lake.dex)
+        owner.create_index("i", root, "id", ['"at"', "name"])
+        assert not other.optimize_index("i", "full").changed
+        lake.sql(f"DELETE FROM {table} WHERE id = 1")
+        assert [found.matches for found in other.audit(root, "name = 'name-1'")] == [1]
+        assert other.purge_index("i", dry_run=True).rows == other.purge_table(root)[0].rows == 1
+        assert [found.matches for found in other.audit(root, "name = 'name-1'")] == [0]
+        assert (owner.describe_index("i").covered_files, other.describe_index("i").covered_files) == (1, 0)
+        assert owner.verify_index("i").problems == []
+        if builder == "spark":
+            lake.check(query.format(table), "i", expected=[("name-2",)])
+        else:
+            assert duckdb_rows(con, query.format(f"lakedex_scan({literal(root)})")) == ([("name-2",)], ["i"])
+
+
+def test_duckdb_keeps_and_purges_what_only_spark_reads_of_plain_files(lake):
+    """INT96 has a time zone only in Spark, and the engines' parsers of CSV differ."""
+    lake.set({"sql.parquet.outputTimestampType": "INT96"})
+    rows = "SELECT TIMESTAMP '2020-01-01' AS at, id FROM range(0, 2, 1, 2)"
+    for using in ("parquet", "csv"):
+        table = lake.table(using, rows)
+        lake.dex.create_index(using, table, "at", "id")
+        min(lake.root(table).glob("part-*")).unlink()
+        lake.sql(f"REFRESH TABLE {table}")
+        with lake.duckdb() as con:
+            duck = lakedex.Lakedex(con)
+            assert using == "csv" or not duck.optimize_index(using, "full").changed
+            assert duck.purge_table(lake.root(table))[0].changed
+        assert lake.dex.describe_index(using).rows == 1
+        lake.check(f"SELECT id FROM {table} WHERE at = TIMESTAMP '2020-01-01'", using, expected=[(1,)])

@@ -134,8 +134,8 @@ class Lake:
     def vacuum(self, name="i", **options):
         return self.one("vacuum_index", name, **options)
 
-    def purge(self, name="i"):
-        return self.one("purge_index", name)
+    def purge(self, name="i", **options):
+        return self.one("purge_index", name, **options)
 
     def verify(self, name="i", **options):
         return self.one("verify_index", name, **options)

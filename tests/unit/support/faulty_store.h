@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "common/error.h"
-#include "storage/store.h"
+#include "storage/local_store.h"
 
 namespace lakedex::testing {
 
@@ -35,6 +35,8 @@ class FaultyStore : public Store {
     Inject(Fault::kNone, call);
     action_ = std::move(action);
   }
+  // From now on nothing can be written until a file has been removed.
+  void FillUp() { is_full_ = true; }
   bool has_struck() const { return calls_ > target_; }
   const std::string& struck_path() const { return struck_path_; }
   size_t calls() const { return calls_; }
@@ -52,15 +54,20 @@ class FaultyStore : public Store {
     return Call(folder, [&] { return inner_.List(folder); });
   }
   void Write(const std::string& path, std::string_view bytes) override {
+    RequireRoom();
     Call(path, [&] { inner_.Write(path, bytes); });
   }
   void Sync(const std::vector<std::string>& paths) override {
     Call(paths.front(), [&] { inner_.Sync(paths); });
   }
   void Remove(const std::string& path) override {
-    Call(path, [&] { inner_.Remove(path); });
+    Call(path, [&] {
+      is_full_ = is_full_ && !inner_.Stat(path);
+      inner_.Remove(path);
+    });
   }
   PutResult PutIfAbsent(const std::string& path, std::string_view bytes) override {
+    RequireRoom();
     const bool loses_reply = Begin(path);
     const PutResult result = inner_.PutIfAbsent(path, bytes);
     return loses_reply ? PutResult::kUnknown : result;
@@ -69,6 +76,10 @@ class FaultyStore : public Store {
  private:
   [[noreturn]] static void Refuse(const std::string& path) {
     Fail(ErrorKind::kStorage, "An injected fault at ", Quote(path), ".");
+  }
+
+  void RequireRoom() const {
+    if (is_full_) throw NoSpace("The disk is full.");
   }
 
   // Returns whether the call's reply is to be lost.
@@ -90,6 +101,7 @@ class FaultyStore : public Store {
   }
 
   Store& inner_;
+  bool is_full_ = false;
   Fault fault_ = Fault::kNone;
   std::function<void()> action_;
   size_t target_ = SIZE_MAX;

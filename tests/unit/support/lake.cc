@@ -59,6 +59,10 @@ void Lake::MoveTo(const std::string& name) {
   store.PutIfAbsent(hint, store.Read(Concat(Root(), "/", stage, ".version")));
 }
 
+void Lake::RemoveDroppedFile() {
+  store.Remove(Root() + "/" + store.Read(Root() + "/dropped.name"));
+}
+
 Rows Lake::Expected() {
   Rows rows;
   for (const auto& row : ParseRows(store.Read(Concat(Root(), "/", stage, ".expected")))) Add(rows, row[0], row[1]);

@@ -20,6 +20,8 @@ struct Lake {
   static std::string Root();
   // Makes a stage of make_table.py the table's current state.
   void MoveTo(const std::string& name);
+  // Removes the data file that the stage "deleted" has dropped, as an expiry of snapshots does.
+  void RemoveDroppedFile();
   // From the model of the table's writer.
   Rows Expected();
   std::vector<std::string> HomeFiles() const;

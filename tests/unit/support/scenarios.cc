@@ -43,6 +43,8 @@ std::vector<Scenario> MakeScenarios() {
   const Lake two_runs = After(stale, refresh(RefreshMode::kIncremental), "deleted");
   const Lake merged = After(two_runs, optimize, "deleted");
   const Lake deleted = After(two_runs, remove, "deleted");
+  Lake expired = two_runs;
+  expired.RemoveDroppedFile();
   return {{"create", empty, create},
           {"create in batches", empty, create_in_batches},
           {"replace", stale, [](Process& process) { process.Create(true); }},
@@ -54,6 +56,7 @@ std::vector<Scenario> MakeScenarios() {
           {"restore", deleted, [](Process& process) { Restore(process.work, "i"); }},
           {"vacuum", merged, vacuum},
           {"vacuum of a deleted index", deleted, vacuum},
+          {"vacuum after an expiry", expired, vacuum},
           {"purge", two_runs, [](Process& process) { Purge(process.work, "i"); }},
           {"repair", WithDamagedLeaf(two_runs), [](Process& process) { Verify(process.work, "i", true); }},
           {"maintain", stale, [](Process& process) { Maintain(process.work, "i", {0, 1, 0}); }}};

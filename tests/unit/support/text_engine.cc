@@ -109,7 +109,7 @@ std::vector<Digest> TextEngine::Digests(const Io& io, const EntrySource& source)
   return digests;
 }
 
-Predicate TextEngine::ParsePredicate(const std::string& /*sql*/, const std::vector<Field>& /*columns*/) {
+Condition TextEngine::ParseCondition(const std::string& /*sql*/, const std::vector<Field>& /*columns*/) {
   Fail(ErrorKind::kUnsupported, "This engine has no SQL.");
 }
 

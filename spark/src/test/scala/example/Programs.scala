@@ -38,6 +38,8 @@ object Programs {
     same(dex.maintainIndex("by_name").map(_.operation).head, "refresh")
     same(dex.describeIndex("by_name").sketches, Some(Map("name" -> "bloom")))
     same(dex.verifyIndex("by_id").problems, Nil)
+    same(dex.audit(path, "id = -1").map(found => (found.name, found.matches)), Seq(("by_id", 0L), ("by_name", 0L)))
+    same(dex.purgeTable(path, dryRun = true).map(_.changed), Seq(false, false))
     same(dex.purgeTable(path).map(_.name).sorted, Seq("by_id", "by_name"))
     same(dex.analyze(path, Seq("id")).map(_.files), Seq(4L))
     same(dex.indexes(path).select("name", "coverage").collect().toList, List(Row("by_id", 1.0), Row("by_name", 1.0)))

@@ -77,13 +77,24 @@ final class Lakedex(spark: SparkSession) {
   def deleteIndex(name: String): Change = change("delete_index", name)
   def restoreIndex(name: String): Change = change("restore_index", name)
 
-  /** Removes a deleted index for good, or an active one's files that fell out of use `grace` (a day) ago. */
-  def vacuumIndex(name: String, grace: FiniteDuration = null, dryRun: Boolean = false): Change =
-    change("vacuum_index", name, "grace" -> seconds(grace), "dry_run" -> dryRun)
+  /** Removes a deleted index for good, or an active one's files that fell out of use `grace` (a day) ago and its
+    * entries of data files that no longer exist.
+    *
+    * @param spareDeleted keeps a deleted index restorable until `grace` has passed
+    */
+  def vacuumIndex(
+      name: String, grace: FiniteDuration = null, dryRun: Boolean = false, spareDeleted: Boolean = false): Change =
+    change("vacuum_index", name, "grace" -> seconds(grace), "dry_run" -> dryRun, "spare_deleted" -> spareDeleted)
 
   /** Erases the values of rows that the table no longer has from every file of an index. */
-  def purgeIndex(name: String): Change = change("purge_index", name)
-  def purgeTable(source: Table): Seq[Change] = run[Change]("purge_table", source)
+  def purgeIndex(name: String, dryRun: Boolean = false): Change = change("purge_index", name, "dry_run" -> dryRun)
+
+  /** `purgeIndex` for each index that was made of a table or in its place, deleted ones included. */
+  def purgeTable(source: Table, dryRun: Boolean = false): Seq[Change] =
+    run[Change]("purge_table", source, "dry_run" -> dryRun)
+
+  /** For each of those indexes: how many stored entries match the SQL condition `where`, or may. */
+  def audit(source: Table, where: String): Seq[Finding] = run[Finding]("audit", source, "where" -> where)
 
   /** Refreshes, optimizes and vacuums as far as needed. Returns the actions that changed something. */
   def maintainIndex(

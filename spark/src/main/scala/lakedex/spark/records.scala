@@ -6,9 +6,10 @@ import org.apache.spark.sql.SparkSession
   *
   * @param files data files indexed (create, refresh), leaves replaced (optimize, purge), or files removed (vacuum)
   * @param bytes written; for vacuum, freed
+  * @param rows the deleted rows that a purge erased, or would
   */
 final case class Change(name: String, version: Long, changed: Boolean, files: Long, bytes: Long, operation: String,
-    message: String)
+    message: String, rows: Long)
 
 /** A row of `Lakedex.indexes`.
   *
@@ -31,8 +32,16 @@ final case class IndexDescription(name: String, source: String, kind: String, ke
 final case class IndexVersion(version: Long, operation: String, snapshot: Option[Long], time: String, runs: Long,
     bytes: Long, retained: Boolean)
 
+/** @param due which of refresh, vacuum and purge has work to do */
 final case class IndexStatus(name: String, ok: Boolean, coverage: Option[Double], lagSeconds: Option[Double],
-    runs: Long, problems: Seq[String])
+    runs: Long, problems: Seq[String], due: Seq[String])
+
+/** What an audit found in one index.
+  *
+  * @param state ACTIVE, DELETED, DAMAGED, LEFTOVER (of a killed build or a replaced index) or USAGE (the usage record)
+  * @param matches the stored entries that match, or may; a file that cannot be read counts as one
+  */
+final case class Finding(name: String, state: String, location: String, matches: Long, message: String)
 
 /** The problems that remain in an index, and those that a repair removed. */
 final case class Verification(name: String, ok: Boolean, problems: Seq[String], repaired: Seq[String])

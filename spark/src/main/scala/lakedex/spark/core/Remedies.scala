@@ -9,6 +9,7 @@ private[lakedex] object Remedies {
     "([Rr])un `lakedex (refresh|restore) ([^`]+)`" -> "$1un $2_index for $3",
     "`lakedex list`" -> "indexes()",
     "`lakedex purge --source`" -> "purge_table",
+    "`lakedex usage --clear`" -> "clear_usage, on DuckDB,",
     "with CREATE SECRET" -> "in Hadoop's configuration"
   )
 

@@ -74,7 +74,7 @@ private[lakedex] object Conditions {
 
   private final case class Columns(output: Seq[Attribute]) extends LeafNode
 
-  /** The condition that selects an index's partitions. Spark's optimizer works out what is constant in it. */
+  /** The condition of an audit, or of an index's partitions. Spark's optimizer works out what is constant in it. */
   def parse(spark: SparkSession, sql: String, fields: Seq[Field], out: Out): Unit = {
     val columns = fields.filter(_.isReadable).map(field => AttributeReference(field.name, field.dataType)())
     val optimized =
@@ -85,7 +85,7 @@ private[lakedex] object Conditions {
       } catch {
         case invalid: AnalysisException =>
           throw new UsageException(
-            s"The condition '$sql' for the partitions is not valid: ${Failures.summary(invalid)}")
+            s"The condition '$sql' is not valid: ${Failures.summary(invalid)}")
       }
     val conditions = new Conditions({
       case column: Attribute => Some(fields.indexWhere(_.name == columns.find(_.exprId == column.exprId).get.name))
