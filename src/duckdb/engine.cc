@@ -4,6 +4,7 @@
 #include "duckdb/catalog/catalog_tables.h"
 #include "duckdb/entries/entry_reader.h"
 #include "duckdb/entries/sorter.h"
+#include "duckdb/files/casts.h"
 #include "duckdb/files/column_chunks.h"
 #include "duckdb/files/describe.h"
 #include "duckdb/scan/predicates.h"
@@ -100,6 +101,14 @@ FileDescription DuckEngine::Describe(const DataFile& file) {
 
 Field DuckEngine::CommonType(const Field& left, const Field& right) {
   return FieldOf(left.name, WiderType(TypeOf(left), TypeOf(right)));
+}
+
+std::vector<Field> DuckEngine::DetectTogether(const std::vector<const DataFile*>& files) {
+  return files.front()->format == FileFormat::kJson ? DetectJsonTogether(context_, files) : std::vector<Field>();
+}
+
+std::string DuckEngine::CastOf(const Field& stored, const Field& column, FileFormat format, bool is_sampled) {
+  return duck::CastOf(time_zone(), stored, column, format, is_sampled);
 }
 
 void DuckEngine::Warn(const std::string& cause, const std::string& message) {

@@ -32,6 +32,8 @@ class DuckEngine : public Engine {
                   const RowVisitor& visit) override;
   FileDescription Describe(const DataFile& file) override;
   Field CommonType(const Field& left, const Field& right) override;
+  std::vector<Field> DetectTogether(const std::vector<const DataFile*>& files) override;
+  std::string CastOf(const Field& stored, const Field& column, FileFormat format, bool is_sampled) override;
   void Warn(const std::string& cause, const std::string& message) override;
   void CheckInterrupt() override;
   size_t threads() override;

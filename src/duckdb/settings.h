@@ -67,8 +67,8 @@ class StatementState : public db::ClientContextState {
   std::optional<bool> enabled;
   // Every scan that lakedex can read becomes its own, with an index or without, so that it can be described.
   bool explaining = false;
-  // The text of the query that is being planned for that.
-  std::string explained;
+  // For that, the indexes of the scans that only DuckDB's own readers can serve.
+  std::vector<Rejection> left_to_reader;
   std::atomic<uint64_t> bytes_read = 0;
   // To S3.
   std::atomic<uint64_t> requests = 0;

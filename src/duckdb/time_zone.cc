@@ -6,7 +6,11 @@ namespace lakedex::duck {
 
 std::string TimeZoneOf(ClientContext& context) {
   Value zone;
-  return context.TryGetCurrentSetting("TimeZone", zone) && !zone.IsNull() ? zone.ToString() : "UTC";
+  if (!context.TryGetCurrentSetting("TimeZone", zone) || zone.IsNull()) return "UTC";
+  // The casts follow the calendar too.
+  Value calendar;
+  const bool is_gregorian = !context.TryGetCurrentSetting("Calendar", calendar) || calendar.ToString() == "gregorian";
+  return is_gregorian ? zone.ToString() : Concat(zone.ToString(), " (", calendar.ToString(), ")");
 }
 
 int64_t InstantIn(ClientContext& context, int64_t local_time) {

@@ -70,16 +70,25 @@ Arrangement ArrangementFromJson(const Json& json) {
 }  // namespace
 
 bool Definition::HasKeysIn(const Schema& schema) const {
-  return std::ranges::all_of(keys, [&](const ColumnRef& key) { return schema.Resolve(key.term).has_value(); });
+  return std::ranges::all_of(keys, [&](const ColumnRef& key) {
+    const auto column = schema.Resolve(key.term);
+    return column && column->is_scalar() && IsStorable(*column);
+  });
 }
 
 std::vector<Field> Definition::ColumnsIn(const Schema& schema) const {
   std::vector<Field> columns;
   for (const ColumnRef& key : keys) {
     auto column = schema.Resolve(key.term);
-    if (!column) {
-      Fail(ErrorKind::kUsage, "The key ", Quote(key.name), " of index ", Quote(name),
-           " was dropped from the table. Delete the index, or replace it with one on other keys.");
+    if (!column || !column->is_scalar() || !IsStorable(*column)) {
+      const Field* whole = schema.Find(key.term.id);
+      const std::string change = column ? Concat("now has the type ", column->TypeName(),
+                                                 ", which a key cannot have. Give the files one type for it")
+                                 : whole != nullptr ? Concat("was dropped from the table, whose column ",
+                                                             Quote(whole->name), " is now a ", whole->TypeName())
+                                                    : "was dropped from the table";
+      Fail(ErrorKind::kUsage, "The key ", Quote(key.name), " of index ", Quote(name), " ", change,
+           column ? ", or delete the index." : ". Delete the index, or replace it with one on other keys.");
     }
     columns.push_back(std::move(*column));
   }

@@ -119,7 +119,7 @@ void PutDataFile(std::string& out, const DataFile& file, size_t number, const Bi
   std::vector<PartitionValue> constants = file.partition;
   std::erase_if(constants, [](const PartitionValue& one) { return one.transform.kind != Transform::Kind::kIdentity; });
   PutVarint(out, constants.size());
-  for (const auto& [transform, value] : constants) {
+  for (const auto& [transform, value, is_in_identity] : constants) {
     PutZigzag(out, transform.source_id);
     value.Encode(out);
   }

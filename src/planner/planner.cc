@@ -116,7 +116,9 @@ class Planner {
       return Reject(index, "DELETED", Concat("It is deleted. Run `lakedex restore ", index.name(), "`."));
     }
     if (!definition.HasKeysIn(schema)) {
-      return Reject(index, "KEY_CHANGED", "This snapshot lacks one of its keys. Index the columns that it has.");
+      return Reject(index, "KEY_CHANGED",
+                    "This snapshot lacks one of its keys, or has it with a type that a key cannot have. Index the "
+                    "columns that it has.");
     }
     if (definition.arrangement.is_skipping()) return ConsiderSkipping(index, head);
     if (!request_->source_column.empty()) {

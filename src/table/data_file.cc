@@ -27,13 +27,19 @@ std::string_view FormatName(FileFormat format) {
   return kFormatNames.at(static_cast<size_t>(format));
 }
 
+std::string OptionsKey(const ReaderOptions& options) {
+  std::string key;
+  for (const auto& [name, value] : options) PutString(key, Concat(name, "=", value));
+  return key;
+}
+
 void DataFile::GuessRows() {
   rows = GuessedRows(bytes);
   rows_are_exact = false;
 }
 
 const Scalar* DataFile::Constant(const Field& field) const {
-  for (const auto& [transform, value] : partition) {
+  for (const auto& [transform, value, is_in_identity] : partition) {
     if (transform.kind == Transform::Kind::kIdentity && transform.source_id == field.id && field.Holds(value)) {
       return &value;
     }
@@ -50,8 +56,9 @@ std::string DataFile::Identity() const {
   PutZigzag(out, birth);
   PutZigzag(out, sequence);
   PutZigzag(out, partition_spec);
-  PutVarint(out, partition.size());
-  for (const auto& [transform, value] : partition) {
+  PutVarint(out, std::ranges::count(partition, true, &PartitionValue::is_in_identity));
+  for (const auto& [transform, value, is_in_identity] : partition) {
+    if (!is_in_identity) continue;
     PutZigzag(out, transform.source_id);
     PutFixed(out, transform.kind);
     PutZigzag(out, transform.parameter);
@@ -64,7 +71,7 @@ std::string DataFile::Identity() const {
 std::string DataFile::ZonelessIdentity() const {
   constexpr Int128 kMicrosPerSecond = 1'000'000;
   DataFile in_utc = *this;
-  for (auto& [transform, value] : in_utc.partition) {
+  for (auto& [transform, value, is_in_identity] : in_utc.partition) {
     if (transform.kind != Transform::Kind::kIdentity || !value.is_integer()) continue;
     value = Scalar::Integer(value.integer() + (std::exchange(transform.parameter, 0) * kMicrosPerSecond));
   }
@@ -82,7 +89,7 @@ DataFile DataFile::FromIdentity(std::string_view identity) {
   file.sequence = in.Zigzag();
   file.partition_spec = static_cast<int>(in.Zigzag());
   file.partition.resize(in.Length());
-  for (auto& [transform, value] : file.partition) {
+  for (auto& [transform, value, is_in_identity] : file.partition) {
     transform.source_id = static_cast<int>(in.Zigzag());
     transform.kind = in.Fixed<Transform::Kind>();
     transform.parameter = static_cast<int>(in.Zigzag());

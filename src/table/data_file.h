@@ -35,6 +35,8 @@ struct Transform {
 struct PartitionValue {
   Transform transform;
   Scalar value;
+  // False for one that only some readers of a plain file find in its path.
+  bool is_in_identity = true;
 };
 
 // What statistics allow a column, or a partition field, to hold. The default allows everything.
@@ -56,9 +58,14 @@ enum class FileFormat : uint8_t { kParquet = 0, kOrc = 1, kAvro = 2, kCsv = 3, k
 // By its name in lower case.
 std::optional<FileFormat> FileFormatNamed(std::string_view name);
 std::string_view FormatName(FileFormat format);
+inline bool IsText(FileFormat format) {
+  return format == FileFormat::kCsv || format == FileFormat::kJson;
+}
 
 // Of the engine's CSV or JSON reader: SQL literals by name.
 using ReaderOptions = std::map<std::string, std::string>;
+// For a key of the cache.
+std::string OptionsKey(const ReaderOptions& options);
 
 struct FileAccess {
   ReaderOptions options;

@@ -38,6 +38,8 @@ struct FileDescription {
   ReaderOptions time_formats;
   // The ids of the columns in which no value was seen, so that their types are only a fallback.
   std::set<int> valueless;
+  // Whether the types may have been detected from only the start of the file.
+  bool is_sampled = false;
 };
 
 // What a file's footer says of one column in each row group. `values` bounds all but NULL and NaN.
@@ -92,6 +94,13 @@ class Host {
   virtual int64_t LocalTimeOf(int64_t instant) { return instant; }
   // Whether its own reader takes a Delta partition's timestamp without a zone as a local time, and not as UTC.
   virtual bool has_local_delta_partitions() { return false; }
+  // The columns that the engine's reader gives these files together, where it does not go by CommonType. Else none.
+  virtual std::vector<Field> DetectTogether(const std::vector<const DataFile*>& /*files*/) { return {}; }
+  // Field::cast, as far as it follows from a file that has `column` as `stored`.
+  virtual std::string CastOf(const Field& /*stored*/, const Field& /*column*/, FileFormat /*format*/,
+                             bool /*is_sampled*/) {
+    return "";
+  }
   // One for each of the columns; or none, if the host cannot tell.
   virtual std::vector<ColumnChunks> ChunksOf(const DataFile& /*file*/, const std::vector<Field>& /*columns*/) {
     return {};

@@ -24,12 +24,15 @@ ListedSnapshot::ListedSnapshot(SnapshotInfo info, Schema schema, std::vector<Dat
     groups_.push_back({Digest128(std::exchange(identities, {})), list.files.size(), std::exchange(rows, 0)});
     lists_.push_back(std::make_shared<FileList>(std::exchange(list, {})));
   }
+  for (const auto& one : lists_) {
+    for (const DataFile& file : one->files) by_name_.push_back(&file);
+  }
+  if (!std::ranges::is_sorted(by_name_, {}, &DataFile::name)) std::ranges::sort(by_name_, {}, &DataFile::name);
 }
 
 void ListedSnapshot::Locate(DataFile& file) const {
-  const auto list =
-      std::ranges::partition_point(lists_, [&](const auto& one) { return one->files.back().name < file.name; });
-  if (list != lists_.end()) file = *std::ranges::lower_bound((*list)->files, file.name, {}, &DataFile::name);
+  const auto found = std::ranges::lower_bound(by_name_, file.name, {}, &DataFile::name);
+  if (found != by_name_.end()) file = **found;
 }
 
 size_t ListedSnapshot::MemoryBytes() const {

@@ -7,7 +7,6 @@ namespace lakedex {
 // A snapshot that holds all its files in memory, and has no statistics. Without overrides it has no deletes.
 class ListedSnapshot : public Snapshot {
  public:
-  // `files` is sorted by name.
   ListedSnapshot(SnapshotInfo info, Schema schema, std::vector<DataFile> files);
 
   const SnapshotInfo& info() const override { return info_; }
@@ -32,6 +31,7 @@ class ListedSnapshot : public Snapshot {
   Schema schema_;
   std::vector<FileGroup> groups_;
   std::vector<std::shared_ptr<const FileList>> lists_;
+  std::vector<const DataFile*> by_name_;
   std::set<int> partition_sources_;
 };
 

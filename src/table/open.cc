@@ -51,7 +51,7 @@ std::shared_ptr<const Snapshot> OpenAs(const Io& io, const std::string& path, co
   const ReaderOptions& options = source.options;
   const auto file_format = FileFormatNamed(format);
   if (format.empty() || file_format) {
-    auto snapshot = files::Open(io, files::Pattern(path), file_format, options);
+    auto snapshot = files::Open(io, files::Pattern(source.path), file_format, options);
     if (choice.id || choice.as_of_ms || choice.ref) {
       Fail(ErrorKind::kUsage, "Plain files have no history to travel in.");
     }

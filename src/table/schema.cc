@@ -9,6 +9,9 @@
 namespace lakedex {
 namespace {
 
+// In a stored column's type: its `cast` follows.
+constexpr uint8_t kHasCast = 0x80;
+
 TypeKind Widest(TypeKind kind) {
   if (kind == TypeKind::kInt) return TypeKind::kLong;
   return kind == TypeKind::kFloat ? TypeKind::kDouble : kind;
@@ -78,7 +81,8 @@ std::string Field::TypeName() const {
 void Field::Encode(std::string& out) const {
   PutZigzag(out, id);
   PutString(out, name);
-  PutFixed(out, kind);
+  PutFixed<uint8_t>(out, static_cast<uint8_t>(kind) | (cast.empty() ? 0 : kHasCast));
+  if (!cast.empty()) PutString(out, cast);
   PutVarint(out, precision);
   PutVarint(out, scale);
   initial_default.Encode(out);
@@ -97,7 +101,9 @@ Field Field::Decode(ByteReader& in, int depth) {
   Field field;
   field.id = static_cast<int>(in.Zigzag());
   field.name = in.String();
-  field.kind = in.Fixed<TypeKind>();
+  const auto type = in.Fixed<uint8_t>();
+  field.kind = static_cast<TypeKind>(type & ~kHasCast);
+  if ((type & kHasCast) != 0) field.cast = in.String();
   // A derived column's source starts one level down.
   if (field.kind > TypeKind::kGeometry || depth > kMaxNesting + 1) {
     Fail(ErrorKind::kCorrupt, "a column's type is not valid");
@@ -226,7 +232,7 @@ bool ReadsAlike(const Field& left, const Field& right, bool by_mapped_names) {
     return ReadsAlike(one, other, by_mapped_names);
   };
   return left.id == right.id && Widest(left.kind) == Widest(right.kind) && left.scale == right.scale &&
-         SameBits(left.initial_default, right.initial_default) &&
+         left.cast == right.cast && SameBits(left.initial_default, right.initial_default) &&
          (!by_mapped_names || left.mapped_names == right.mapped_names) &&
          std::ranges::equal(left.children, right.children, child_alike);
 }

@@ -58,6 +58,9 @@ struct Field {
   std::string coordinate_system;
   // The SQL name of its type, where the kind only says how to store it: TINYINT for an int.
   std::string sql_type;
+  // Of a column of plain files whose values depend on the engine's version or time zone, because some file holds it in
+  // another type or as text: names those. Empty for all others.
+  std::string cast;
   // Set if it stands for a term that is not a column. Its name is then that term in SQL.
   std::shared_ptr<const Derivation> derivation;
 

@@ -19,9 +19,6 @@ struct FileGroup {
   uint64_t rows = 0;
 };
 
-// How far plain files differ from each other. Another dialect counts as other columns.
-enum class Likeness : uint8_t { kSame, kOtherTypes, kOtherColumns };
-
 struct SnapshotInfo {
   // The table's UUID, else its path.
   std::string table_id;
@@ -37,7 +34,6 @@ struct SnapshotInfo {
   std::vector<std::pair<int64_t, int64_t>> times_and_ids;
   // Differs between any two snapshots that differ in files, schema or paths.
   std::string cache_key;
-  Likeness likeness = Likeness::kSame;
 };
 
 // One immutable state of a table, in any format. Thread-safe.

@@ -108,13 +108,10 @@ def test_a_new_file_that_sorts_first_and_changes_a_type(lake, indexed, kind):
     indexed.write("a-first", {**people([1000]), "amount": ["much"]})
     sql = "SELECT id, amount FROM {} WHERE id IN (7, 1000)"
     as_without_lakedex(lake, sql.format(indexed.glob()), uses=ANY)
-    assert fetch(lake.con, sql.format(indexed.scan())).rows == ["(1000, 'much')", "(7, '10.5')"]
+    expected = fetch(lake.plain, sql.format(f"read_{kind}({indexed.glob()}, union_by_name := true)"))
+    assert fetch(lake.con, sql.format(indexed.scan())) == expected
     lake.refresh()
-    lake.check_answer(
-        sql.format(indexed.scan()),
-        fetch(lake.plain, "FROM (VALUES (7::BIGINT, '10.5'), (1000, 'much')) t(id, amount)"),
-        reads=0,
-    )
+    lake.check_answer(sql.format(indexed.scan()), expected, reads=0)
 
 
 def test_text_stays_as_written_when_files_disagree_on_a_type(lake, tmp_path):
@@ -160,6 +157,10 @@ AS_SAVED = {
     "blank lines": "\n" + CLEAN.replace("\n5,", "\n\n5,") + "\n\n",
     "title": "Customers of 2026\n\n" + CLEAN,
     "no final newline": CLEAN.rstrip(),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 7),
+    "a line of spaces": CLEAN.replace("\n5,", "\n  \n5,"),
+    "spaces at the end": CLEAN + " \t\n",
+    "mixed line ends and spaces": CLEAN.replace("\n", "\r\n", 7) + "  \n",
 }
 
 
@@ -169,6 +170,32 @@ def test_a_csv_as_people_save_it(lake, tmp_path, variant):
     lake.create("i", tmp_path / "saved [1].csv", ["id"], ["name"])
     expected = fetch(lake.plain, "SELECT range AS id, 'name-' || range AS name FROM range(30)")
     lake.check_answer(f"FROM lakedex_scan({literal(tmp_path / 'saved [1].csv')}) WHERE id >= 0", expected, reads=0)
+
+
+@pytest.mark.parametrize("untidy", ["  \n", "-1,x\r\n"])
+def test_an_untidy_line_past_the_sample(lake, tmp_path, untidy):
+    lines = [f"{i},name-{i}\n" for i in range(30000)]
+    (tmp_path / "a.csv").write_bytes("".join(["id,name\n", *lines[:25000], untidy, *lines[25000:]]).encode())
+    lake.create("i", tmp_path / "a.csv", ["id"])
+    expected = fetch(lake.plain, "SELECT range AS id, 'name-' || range AS name FROM range(24990, 25010)")
+    query = f"FROM lakedex_scan({literal(tmp_path / 'a.csv')}) WHERE id BETWEEN 24990 AND 25009"
+    with lake.reopened() as other:
+        other.set(force=True)
+        other.check_answer(query, expected, reads=1)
+        assert other.verify().ok
+
+
+def test_a_value_that_does_not_fit_is_not_skipped_with_a_line_of_spaces(lake, tmp_path):
+    scan = folder_of(tmp_path, a_csv="id,v\n1,true\n  \n2,false\n", b_csv="id,v\n3,05:00:00\n")
+    with pytest.raises(duckdb.Error, match="BOOLEAN"):
+        fetch(lake.con, f"FROM {scan}")
+
+
+def test_create_shows_the_detected_types(lake, tmp_path):
+    (tmp_path / "a.csv").write_text("id;price\n1;1,50\n2;2,25\n")
+    message = lake.create("i", tmp_path / "a.csv", ["id"]).message
+    assert "id BIGINT, price VARCHAR" in message and "decimal_separator" in message and "thousands" in message
+    assert "price DOUBLE" in lake.create("j", tmp_path / "a.csv", ["id"], options={"decimal_separator": ","}).message
 
 
 @pytest.mark.official
@@ -241,6 +268,8 @@ def test_a_file_without_values_has_no_say_in_a_type(lake, tmp_path, texts):
     [
         ({"a_csv": "Report,\n,\n" + CLEAN}, "title"),
         ({"a_csv": "id,name,n\n1,a,1\n2,b,2\n3,c\n"}, "different numbers of fields"),
+        ({"a_csv": CLEAN + "  \n30\n"}, "different numbers of fields"),
+        ({"a_csv": CLEAN.replace("\n", "\r\n", 7) + "30,x,extra\n"}, "odd numbers of fields"),
         ({"a_csv": "id,d\n1,01/02/2020\n", "b_csv": "id,d\n2,01/13/2020\n"}, "dateformat"),
         ({"a_json": '\ufeff[{"id": 1}]'}, "byte-order mark"),
         ({"a_parquet": ""}, "a.parquet"),
@@ -295,7 +324,7 @@ def test_an_index_that_the_environment_s_own_duckdb_built(lake, table):
 def test_a_skipping_index_reports_no_guess_at_the_rows(lake, tmp_path):
     table = Files(tmp_path / "table", "csv")
     table.write("rows", {"id": range(1000)})
-    assert lake.sketch("i", table.root, {"id": "bloom"}).message == "Indexed 1 data file."
+    assert lake.sketch("i", table.root, {"id": "bloom"}).message.startswith("Indexed 1 data file. ")
 
 
 @pytest.mark.parametrize("caches_footers", [False, True])

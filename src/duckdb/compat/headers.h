@@ -10,6 +10,7 @@
 #include <duckdb/common/arrow/schema_metadata.hpp>
 #include <duckdb/common/exception/catalog_exception.hpp>
 #include <duckdb/common/exception/transaction_exception.hpp>
+#include <duckdb/common/hive_partitioning.hpp>
 #include <duckdb/common/http_util.hpp>
 #include <duckdb/common/multi_file/multi_file_function.hpp>
 #include <duckdb/common/multi_file/multi_file_reader.hpp>

@@ -38,6 +38,10 @@ inline LogicalType WiderType(const LogicalType& left, const LogicalType& right) 
   return LogicalType::ForceMaxLogicalType(left, right);
 }
 
+inline std::optional<Value> TryCast(Value value, const LogicalType& type) {
+  return value.DefaultTryCastAs(type) ? std::optional(std::move(value)) : std::nullopt;
+}
+
 #else
 
 constexpr LogicalTypeId kZonedNanos = LogicalTypeId::TIMESTAMP_TZ_NS;
@@ -69,6 +73,12 @@ inline void Repeat(const Value& value, idx_t count, Vector& result) {
 
 inline LogicalType WiderType(const LogicalType& left, const LogicalType& right) {
   return LogicalType::DefaultForceMaxLogicalType(left, right);
+}
+
+inline std::optional<Value> TryCast(const Value& value, const LogicalType& type) {
+  std::string unused;
+  const auto cast = value.DefaultTryCastAs(type, &unused);
+  return cast ? std::optional(*cast) : std::nullopt;
 }
 
 #endif

@@ -84,8 +84,9 @@ void MultiplyTicks(Vector& input, idx_t count, int64_t tick, Vector& result) {
 
 }  // namespace
 
-ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns, idx_t likely)
-    : type_(TypeOf(field)) {
+ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns,
+                             ClientContext* caster, idx_t likely)
+    : type_(TypeOf(field)), caster_(caster) {
   const Scalar* partition_value = file.Constant(field);
   if (field.kind != TypeKind::kUnknown && !field.is_identified_by_name()) source_ = ById(columns, likely, field.id);
   if (field.kind != TypeKind::kUnknown && !source_ && partition_value == nullptr) {
@@ -98,20 +99,21 @@ ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, const Fil
   }
 }
 
-ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, idx_t source, const FileColumn& column)
-    : type_(TypeOf(field)), source_(source) {
+ColumnMapping::ColumnMapping(const DataFile& file, const Field& field, idx_t source, const FileColumn& column,
+                             ClientContext* caster)
+    : type_(TypeOf(field)), caster_(caster), source_(source) {
   Map(file, field, column);
 }
 
 void ColumnMapping::Map(const DataFile& file, const Field& field, const FileColumn& column) {
-  // Plain files that disagree on a column get a type that holds any value as text.
-  const bool takes_any = field.kind == TypeKind::kVariant || (field.is_identified_by_name() && HoldsBytes(type_));
   if (column.type.id() == LogicalTypeId::SQLNULL) {
     source_.reset();
     constant_ = Value(type_);
     return;
   }
-  const bool fits = field.is_nested() ? column.type.id() == type_.id() : takes_any || !column.type.IsNested();
+  const bool fits =
+      field.is_nested() ? column.type.id() == type_.id() : field.kind == TypeKind::kVariant || !column.type.IsNested();
+  if (!fits && caster_ != nullptr) return;
   if (!fits) {
     Fail(ErrorKind::kCorrupt, "it stores ", Quote(field.name), ", which is a ", field.TypeName(), ", as ",
          column.type.ToString());
@@ -125,8 +127,8 @@ void ColumnMapping::Map(const DataFile& file, const Field& field, const FileColu
   const FileColumns& parts = field.kind == TypeKind::kMap ? column.children.front().children : column.children;
   for (idx_t i = 0; i < field.children.size(); ++i) {
     const Field& child = field.children[i];
-    children_.push_back(field.kind == TypeKind::kStruct ? ColumnMapping(file, child, parts)
-                                                        : ColumnMapping(file, child, i, parts[i]));
+    children_.push_back(field.kind == TypeKind::kStruct ? ColumnMapping(file, child, parts, caster_)
+                                                        : ColumnMapping(file, child, i, parts[i], caster_));
     is_identity_ = is_identity_ && children_.back().is_identity_ && children_.back().source_ == i;
   }
 }
@@ -146,7 +148,9 @@ void ColumnMapping::Apply(Vector* input, idx_t count, Vector& result) const {
   input->Flatten(count);
   Vector converted(type_, std::max<idx_t>(count, STANDARD_VECTOR_SIZE));
   SetSize(converted, count);
-  if (type_.id() == LogicalTypeId::STRUCT) {
+  if (caster_ != nullptr && children_.empty()) {
+    db::VectorOperations::Cast(*caster_, *input, converted, count);
+  } else if (type_.id() == LogicalTypeId::STRUCT) {
     ApplyToStruct(*input, count, converted);
   } else if (!children_.empty()) {
     ApplyToList(*input, count, converted);

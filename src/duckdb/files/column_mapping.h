@@ -14,8 +14,9 @@ using FileColumns = db::vector<db::MultiFileColumnDefinition>;
 class ColumnMapping {
  public:
   // Looks for `field` among `columns`, which are the file's or a struct's. A good guess at its place spares a wide
-  // table a search for each column.
-  ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns, idx_t likely = 0);
+  // table a search for each column. With a `caster`, all casts are that connection's.
+  ColumnMapping(const DataFile& file, const Field& field, const FileColumns& columns, ClientContext* caster,
+                idx_t likely = 0);
 
   // The place among those columns, or nothing for a constant.
   const std::optional<idx_t>& source() const { return source_; }
@@ -28,12 +29,14 @@ class ColumnMapping {
   void Apply(Vector* input, idx_t count, Vector& result) const;
 
  private:
-  ColumnMapping(const DataFile& file, const Field& field, idx_t source, const db::MultiFileColumnDefinition& column);
+  ColumnMapping(const DataFile& file, const Field& field, idx_t source, const db::MultiFileColumnDefinition& column,
+                ClientContext* caster);
   void Map(const DataFile& file, const Field& field, const db::MultiFileColumnDefinition& column);
   void ApplyToStruct(Vector& input, idx_t count, Vector& result) const;
   void ApplyToList(Vector& input, idx_t count, Vector& result) const;
 
   LogicalType type_;
+  ClientContext* caster_;
   std::optional<idx_t> source_;
   Value constant_;
   bool is_identity_ = false;

@@ -6,6 +6,7 @@
 #include "common/json.h"
 #include "duckdb/files/opened_file.h"
 #include "duckdb/files/text_reader.h"
+#include "duckdb/files/untidy_csv.h"
 #include "duckdb/values.h"
 #include "storage/path.h"
 
@@ -64,15 +65,29 @@ std::set<int> ValuelessColumns(TextReader& reader, const std::vector<Field>& col
   return ids;
 }
 
+std::vector<Field> FieldsOf(const TextReader& reader) {
+  std::vector<Field> fields;
+  for (size_t i = 0; i < reader.names().size(); ++i) fields.push_back(FieldOf(reader.names()[i], reader.types()[i]));
+  return fields;
+}
+
+// Each field takes at least a byte, unless the file is compressed.
+bool MayOutgrowSample(const DataFile& file, size_t columns) {
+  constexpr uint64_t kSampledRows = 20480;
+  const ReaderOptions& options = file.access->options;
+  return file.bytes > kSampledRows * columns || file.path.ends_with(".gz") || file.path.ends_with(".zst") ||
+         options.contains("compression") || options.contains("sample_size");
+}
+
 FileDescription DescribeText(ClientContext& context, Store& store, const DataFile& file) {
   if (file.format == FileFormat::kJson) RequireNoByteOrderMark(store, file);
   TextReader reader(context, file);
-  reader.Start();
+  reader.Start("FROM " + reader.Call());
   if (file.format == FileFormat::kCsv) RequirePlausibleCsv(file, reader);
-  FileDescription description;
-  for (size_t i = 0; i < reader.names().size(); ++i) {
-    description.columns.push_back(FieldOf(reader.names()[i], reader.types()[i]));
-    if (file.format == FileFormat::kCsv) PutString(description.dialect, reader.names()[i]);
+
+  FileDescription description{.columns = FieldsOf(reader), .is_sampled = MayOutgrowSample(file, reader.names().size())};
+  if (file.format == FileFormat::kCsv) {
+    for (const std::string& name : reader.names()) PutString(description.dialect, name);
   }
   description.valueless = ValuelessColumns(reader, description.columns);
   for (const auto& [name, value] : reader.Resolved()) {
@@ -84,6 +99,16 @@ FileDescription DescribeText(ClientContext& context, Store& store, const DataFil
     }
   }
   return description;
+}
+
+FileDescription DescribeUntidyText(ClientContext& context, Store& store, const DataFile& file) {
+  try {
+    return DescribeText(context, store, file);
+  } catch (const Error& error) {
+    const auto tolerated = error.kind() == ErrorKind::kUsage ? TolerateUntidyLines(context, file) : std::nullopt;
+    if (!tolerated) throw;
+    return DescribeText(context, store, *tolerated);
+  }
 }
 
 std::vector<Field> FieldsOf(const FileColumns& columns) {
@@ -103,13 +128,19 @@ FileDescription DescribeFile(ClientContext& context, Store& store, const DataFil
     // The key of its cached footer is spelled out, since DuckDB 2 does not export the prefix.
     db::ObjectCache::GetObjectCache(context).Delete("parquet_metadata-" + file.path);
   }
-  if (file.format == FileFormat::kCsv || file.format == FileFormat::kJson) return DescribeText(context, store, file);
+  if (IsText(file.format)) return DescribeUntidyText(context, store, file);
   if (file.access && !file.access->options.empty()) {
     Fail(ErrorKind::kUsage, "Reader options are for CSV and JSON files. Leave them out.");
   }
   if (file.format != FileFormat::kParquet) return {FieldsOf(OpenRows(context, store, file, {})->columns())};
   const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, {}, Absence::kFill);
   return {FieldsOf(opened.columns()), opened.parquet().footer().num_rows};
+}
+
+std::vector<Field> DetectJsonTogether(ClientContext& context, const std::vector<const DataFile*>& files) {
+  TextReader reader(context, *files.front());
+  reader.Start("FROM " + reader.CallOnAll(files));
+  return FieldsOf(reader);
 }
 
 void AppendJson(const Value& value, std::string& json) {

@@ -74,7 +74,7 @@ bool HasDoubtfulBounds(const ParquetFile& file, idx_t column) {
 
 OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, const std::vector<Output>& outputs,
                        Absence absence)
-    : read_(std::move(read)) {
+    : context_(context), read_(std::move(read)) {
   const DataFile& file = *read_.file;
   if (!Value::StringIsValid(file.path)) Fail(ErrorKind::kCorrupt, "its path is not UTF-8");
   if (file.format == FileFormat::kParquet) {
@@ -145,8 +145,9 @@ void OpenedFile::Source::Apply(DataChunk& raw, Vector& result) const {
 }
 
 OpenedFile::Source OpenedFile::Want(const Field& field, Absence absence, const db::vector<db::ColumnIndex>& parts) {
-  Source source{ColumnMapping(*read_.file, field.stored(), columns(), last_found_), std::nullopt, false,
-                field.derivation};
+  Source source{ColumnMapping(*read_.file, field.stored(), columns(), field.stored().cast.empty() ? nullptr : &context_,
+                              last_found_),
+                std::nullopt, false, field.derivation};
   const std::optional<idx_t> column = source.mapping->source();
   if (!column && absence == Absence::kRefuse) {
     Fail(ErrorKind::kCorrupt, "it lacks the column ", Quote(field.name), " (field id ", field.id, ")");

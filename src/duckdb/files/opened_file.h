@@ -64,6 +64,7 @@ class OpenedFile {
   idx_t Input(const db::ColumnIndex& column, const LogicalType& type);
   void PushDown(const Output& output, Source& source);
 
+  ClientContext& context_;
   FileRead read_;
   // Of a Parquet file that lies inside another.
   std::string content_;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "duckdb/stores/s3_access.h"
+#include "duckdb/time_zone.h"
 
 namespace lakedex::duck {
 namespace {
@@ -75,40 +76,55 @@ ReaderOptions ReaderOptionsOf(const Value* options) {
 
 TextReader::TextReader(ClientContext& context, const DataFile& file) : connection_(*context.db), file_(file) {
   CopyNetworkSettings(context, *connection_.context);
-  connection_.Query("SET lakedex_enabled = false; SET enable_progress_bar = false; SET TimeZone = 'UTC'");
+  connection_.Query("SET lakedex_enabled = false; SET enable_progress_bar = false");
+  CopyTimeZone(context, *connection_.context);
   if (!db::Settings::Get<db::PreserveInsertionOrderSetting>(context)) {
     // Rows are known by their positions.
     Fail(ErrorKind::kUsage, "lakedex reads CSV and JSON files only with SET preserve_insertion_order = true.");
   }
 }
 
-std::string TextReader::Call(std::string_view function, ReaderOptions options) const {
+std::string TextReader::Call(const ReaderOptions& overrides) const {
+  return CallOf(Concat("read_", FormatName(file_.format)), LiteralPath(file_.path), overrides) +
+         ", hive_partitioning := false)";
+}
+
+std::string TextReader::CallOnAll(const std::vector<const DataFile*>& files) const {
+  std::vector<std::string> paths;
+  paths.reserve(files.size());
+  for (const DataFile* file : files) paths.push_back(LiteralPath(file->path));
+  return CallOf(Concat("read_", FormatName(file_.format)), Concat("[", Join(paths, ", "), "]"), {}) +
+         ", hive_partitioning := false, union_by_name := true)";
+}
+
+// Without the closing parenthesis.
+std::string TextReader::CallOf(std::string_view function, const std::string& paths, ReaderOptions options) const {
   options.insert(file_.access->options.begin(), file_.access->options.end());
   // Just deep enough to see that a column is past the limit. DuckDB's time and memory grow with the depth's square.
   if (file_.format == FileFormat::kJson) options.try_emplace("maximum_depth", Concat(kMaxNesting + 2));
-  std::string sql = Concat("FROM system.main.", function, "(", LiteralPath(file_.path));
+  std::string sql = Concat("system.main.", function, "(", paths);
   for (const auto& [name, value] : options) {
-    if (!IsReaderOption(name)) Fail(ErrorKind::kUnsupported, "The reader option ", Quote(name), " is not supported.");
+    if (!IsReaderOption(name) && name != "store_rejects")
+      Fail(ErrorKind::kUnsupported, "The reader option ", Quote(name), " is not supported.");
     sql += Concat(", \"", name, "\" := ", value);
   }
-  return sql + (function == "sniff_csv" ? ")" : ", hive_partitioning := false)");
+  return sql;
 }
 
 void TextReader::FailWith(const db::ErrorData& error) const {
   if (error.Type() == db::ExceptionType::INTERRUPT) Fail(ErrorKind::kInterrupted, "Interrupted.");
   const std::string& message = error.RawMessage();
   if (message.starts_with("Error when sniffing")) {
-    Fail(ErrorKind::kUsage, "Cannot read ", Quote(file_.path),
-         " as csv: no dialect fits all its lines. Look for mixed line ",
-         "ends, an unclosed quote or odd numbers of fields; or give the options delim, quote and strict_mode.");
+    Fail(ErrorKind::kUsage, "Cannot read ", Quote(file_.path), " as csv: no dialect fits all its lines. Look for ",
+         "an unclosed quote or odd numbers of fields; or give the options delim, quote and strict_mode.");
   }
   Fail(error.Type() == db::ExceptionType::IO ? ErrorKind::kStorage : ErrorKind::kUsage, "Cannot read ",
        Quote(file_.path), " as ", FormatName(file_.format), ": ", message.substr(0, message.find("\n\nLINE ")));
 }
 
-void TextReader::Start(const ReaderOptions& overrides) {
+void TextReader::Start(const std::string& query) {
   rows_.reset();
-  statement_ = connection_.Prepare(Call(Concat("read_", FormatName(file_.format)), overrides));
+  statement_ = connection_.Prepare(query);
   if (statement_->HasError()) FailWith(statement_->GetErrorObject());
   names_ = TextsOf(statement_->GetNames());
 }
@@ -124,7 +140,7 @@ ReaderOptions TextReader::Resolved() {
   ReaderOptions options = file_.access->options;
   if (file_.format != FileFormat::kCsv || options.contains("auto_detect")) return options;
   rows_.reset();
-  const auto sniffed = connection_.Query(Call("sniff_csv", {}));
+  const auto sniffed = connection_.Query(Concat("FROM ", CallOf("sniff_csv", LiteralPath(file_.path), {}), ")"));
   if (sniffed->HasError()) FailWith(sniffed->GetErrorObject());
   const std::vector<std::string> names = TextsOf(ColumnNames(*sniffed));
   const auto row = sniffed->Fetch();

@@ -10,13 +10,19 @@ bool IsReaderOption(const std::string& name);
 // From a struct such as {delim: ';'}, or null.
 ReaderOptions ReaderOptionsOf(const Value* options);
 
-// DuckDB's own reader for one CSV or JSON file, on a connection whose settings are the same for every user.
+// DuckDB's own reader for one CSV or JSON file, on a connection that has only the user's time zone and network
+// settings.
 class TextReader {
  public:
   TextReader(ClientContext& context, const DataFile& file);
 
-  // No row is read until Fetch. These take the place of the file's options of the same names.
-  void Start(const ReaderOptions& overrides = {});
+  // A table function's call on the file, in SQL. These options take the place of the file's of the same names.
+  std::string Call(const ReaderOptions& overrides = {}) const;
+  // The same on several files, with this one's options.
+  std::string CallOnAll(const std::vector<const DataFile*>& files) const;
+
+  // No row is read until Fetch.
+  void Start(const std::string& query);
   const std::vector<std::string>& names() const { return names_; }
   const db::vector<LogicalType>& types() const { return statement_->GetTypes(); }
   // Null at the end.
@@ -26,7 +32,7 @@ class TextReader {
   ReaderOptions Resolved();
 
  private:
-  std::string Call(std::string_view function, ReaderOptions options) const;
+  std::string CallOf(std::string_view function, const std::string& paths, ReaderOptions options) const;
   [[noreturn]] void FailWith(const db::ErrorData& error) const;
 
   db::Connection connection_;

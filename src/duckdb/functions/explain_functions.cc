@@ -145,11 +145,11 @@ db::unique_ptr<db::FunctionData> BindWhyNot(ClientContext& context, db::TableFun
   Declare({{"index", kText}, {"code", kText}, {"message", kText}}, types, names);
   return Translating([&] {
     Explanation explanation = Explain(context, Arguments(input).Text(0, "query"), std::nullopt);
-    if (explanation.scans == 0) {
+    if (explanation.scans == 0 && explanation.rejections.empty()) {
       explanation.rejections.push_back({"", "NO_INDEX",
                                         Concat("The query has no scan that an index in ", Quote(HomeOf(context).path()),
                                                " could serve: lakedex_scan, one of DuckDB's readers with options that "
-                                               "lakedex knows and files that are alike, or a table of an ",
+                                               "lakedex knows, or a table of an ",
                                                "attached Iceberg catalog that the transaction has not written to.")});
     }
     auto result = db::make_uniq<Result>();

@@ -87,7 +87,7 @@ void WithPlan(ClientContext& context, const std::string& query, std::optional<bo
   const auto statement = StatementState::Of(context);
   const ScopedValue as_enabled(statement->enabled, enabled);
   const ScopedValue explaining(statement->explaining, true);
-  const ScopedValue explained(statement->explained, query);
+  const ScopedValue left_to_reader(statement->left_to_reader, {});
   db::Planner planner(context);
   planner.CreatePlan(std::move(statements[0]));
   auto plan = std::move(planner.plan);
@@ -101,6 +101,7 @@ Explanation Explain(ClientContext& context, const std::string& query, std::optio
                     const Imagined* imagined) {
   Explanation explanation;
   WithPlan(context, query, enabled, [&](db::unique_ptr<db::LogicalOperator> plan) {
+    explanation.rejections = StatementState::Of(context)->left_to_reader;
     DescribeScans(context, *plan, explanation, imagined);
     const auto physical = db::PhysicalPlanGenerator(context).Plan(std::move(plan));
     explanation.plan = physical->Root().ToString();

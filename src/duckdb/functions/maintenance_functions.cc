@@ -1,5 +1,9 @@
+#include <ranges>
+
 #include "duckdb/functions/create_options.h"
 #include "duckdb/functions/operation.h"
+#include "duckdb/values.h"
+#include "maintenance/lookup.h"
 
 namespace lakedex::duck {
 namespace {
@@ -21,11 +25,31 @@ size_t ModeOf(const Arguments& arguments, const std::vector<std::string>& modes)
   return found - modes.begin();
 }
 
+// A number with a decimal comma is silently text, so the user must see what the reader made of the files.
+std::string DetectedTypes(const Workspace& work, const CreateOptions& options) {
+  constexpr size_t kMostShown = 50;
+  const Definition definition = OpenIndex(work, options.name).state.definition;
+  if (definition.format != "csv" && definition.format != "json") return "";
+  const auto table = OpenTableOf(work.io, definition);
+  const std::vector<Field>& columns = table->schema().columns;
+  std::vector<std::string> shown;
+  for (const Field& column : columns | std::views::take(kMostShown)) {
+    shown.push_back(Concat(SqlName(column.name), " ", TypeOf(column).ToString()));
+  }
+  if (columns.size() > kMostShown) shown.push_back(Concat("and ", columns.size() - kMostShown, " more"));
+  return Concat(" The columns were read as: ", Join(shown, ", "),
+                ". If a type is wrong, create the index again with the option ",
+                definition.format == "csv" ? "types, decimal_separator, thousands, nullstr" : "columns",
+                ", dateformat or timestampformat.");
+}
+
 Outcomes RunCreate(const Workspace& work, const Arguments& arguments) {
   CreateOptions options = CreateOptionsOf(NameOf(arguments), arguments);
   options.if_not_exists = arguments.Flag("if_not_exists");
   options.replace = arguments.Flag("replace");
-  return {Create(work, options)};
+  Outcome created = Create(work, options);
+  if (created.changed) created.message += DetectedTypes(work, options);
+  return {created};
 }
 
 Outcomes RunRefresh(const Workspace& work, const Arguments& arguments) {

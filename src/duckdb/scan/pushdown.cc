@@ -80,6 +80,9 @@ class Pushdown {
 
 void PushDownConditions(ClientContext& context, db::LogicalGet& get, db::FunctionData* bind,
                         db::vector<db::unique_ptr<Expression>>& conditions) {
+  if (Translating([&] { return HandBackForConditions(context, get, conditions); })) {
+    return get.function.pushdown_complex_filter(context, get, get.bind_data.get(), conditions);
+  }
   Pushdown pushdown(context, get, bind->Cast<ScanBind>());
   Translating([&] {
     for (auto& condition : conditions) pushdown.Take(condition);

@@ -95,9 +95,21 @@ db::unique_ptr<ScanBind> BindSnapshot(const Io& io, std::shared_ptr<const Snapsh
   return bind;
 }
 
-db::virtual_column_map_t VirtualColumns(ClientContext& /*context*/, db::optional_ptr<db::FunctionData> /*bind*/) {
+db::virtual_column_map_t VirtualColumns(ClientContext& /*context*/, db::optional_ptr<db::FunctionData> bind) {
+  if (bind && bind->Cast<ScanBind>().official) return bind->Cast<ScanBind>().official->columns->virtuals;
   db::virtual_column_map_t columns;
   for (const VirtualColumn& column : Virtuals()) columns.emplace(column.id, db::TableColumn(column.name, column.type));
+  return columns;
+}
+
+OfficialColumns WithVirtuals(db::virtual_column_map_t virtuals) {
+  OfficialColumns columns{std::move(virtuals)};
+  for (const auto& [id, column] : columns.virtuals) {
+    const auto* own = std::ranges::find(Virtuals(), id, &VirtualColumn::id);
+    if (own != Virtuals().end() && own->name == TextOf(column.name)) continue;
+    columns.exclusive[id] =
+        Concat("The query reads ", Quote(TextOf(column.name)), ", which only DuckDB's reader can give.");
+  }
   return columns;
 }
 

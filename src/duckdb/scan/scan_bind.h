@@ -5,6 +5,7 @@
 
 #include "duckdb/outputs.h"
 #include "duckdb/scan/join_keys.h"
+#include "duckdb/scan/official_scan.h"
 #include "planner/planner.h"
 
 namespace lakedex::duck {
@@ -40,6 +41,8 @@ struct ScanBind : db::TableFunctionData {
   std::optional<std::string> displayed_prefix;
   // The function that the query called, if that was not lakedex_scan.
   std::string replaced_function;
+  // That call, unless it was of an attached table.
+  std::shared_ptr<const OfficialScan> official;
   // What that function would have told the optimizer, so that it orders the joins as it does without lakedex.
   std::optional<uint64_t> expected_rows;
   // Only for EXPLAIN.
@@ -51,6 +54,8 @@ db::unique_ptr<ScanBind> BindSnapshot(const Io& io, std::shared_ptr<const Snapsh
                                       db::vector<LogicalType>& types, Names& names);
 
 db::virtual_column_map_t VirtualColumns(ClientContext& context, db::optional_ptr<db::FunctionData> bind);
+// The columns of an official reader that has these virtual ones.
+OfficialColumns WithVirtuals(db::virtual_column_map_t virtuals);
 // The id of the first of ScanBind::derived.
 constexpr db::column_t kFirstDerivedColumn = 11'000'000'000'000'000'000U;
 

@@ -5,6 +5,8 @@
 
 #include "duckdb/catalog/catalog_takeover.h"
 #include "duckdb/engine.h"
+#include "duckdb/errors.h"
+#include "duckdb/optimizer/source.h"
 #include "duckdb/scan/scan.h"
 #include "duckdb/settings.h"
 #include "storage/path.h"
@@ -39,13 +41,6 @@ bool HasUnknownType(const std::vector<Field>& fields) {
   });
 }
 
-// Virtual columns of the official readers that lakedex_scan lacks.
-bool MayNeedOfficialColumns(ClientContext& context) {
-  const auto statement = StatementState::Of(context);
-  const std::string query = AsciiLower(statement->explained + (statement->is_running ? context.GetCurrentQuery() : ""));
-  return query.find("file_index") != std::string::npos || query.find("delta_file_number") != std::string::npos;
-}
-
 // Python's relations put it in a list.
 std::optional<std::string> OnlyPath(const db::vector<Value>& values) {
   if (values.size() != 1 || values[0].IsNull()) return std::nullopt;
@@ -53,7 +48,7 @@ std::optional<std::string> OnlyPath(const db::vector<Value>& values) {
   return values[0].type().id() == LogicalTypeId::VARCHAR ? std::optional(values[0].ToString()) : std::nullopt;
 }
 
-db::unique_ptr<ScanBind> TryBind(const Reader& reader, ClientContext& context, const db::TableFunctionBindInput& input,
+db::unique_ptr<ScanBind> TryBind(const Reader& reader, ClientContext& context, db::TableFunctionBindInput& input,
                                  db::vector<LogicalType>& types, Names& names) {
   const std::optional<std::string> path = OnlyPath(input.inputs);
   if (!path) return nullptr;
@@ -61,17 +56,20 @@ db::unique_ptr<ScanBind> TryBind(const Reader& reader, ClientContext& context, c
   if (!statement->explaining && !statement->enabled.value_or(IsEnabled(context))) return nullptr;
   const DuckEngine engine(context);
   if (!TakesEveryScan(context) && !HasIndexes(engine.io(), HomeOf(context))) return nullptr;
-  const OfficialCall call{context, engine.io(), input, Database::Of(context)->OfficialBind(reader.name), *path};
+  const OfficialCall call{context, engine.io(), input, *path};
   RequirePlainUrl(call.path);
-  auto [snapshot, displayed_prefix, reader_options, expected_rows] = reader.replace(call);
+  auto [snapshot, displayed_prefix, reader_options, expected_rows, columns] = reader.replace(call);
   if (!snapshot || !call.Concerns(snapshot->info().table_id)) return nullptr;
-  if (HasUnknownType(snapshot->schema().columns) || MayNeedOfficialColumns(context)) return nullptr;
+  if (HasUnknownType(snapshot->schema().columns)) return nullptr;
   snapshot->Groups(call.io);
   auto bind = BindSnapshot(call.io, std::move(snapshot), types, names);
   bind->displayed_prefix = std::move(displayed_prefix);
   bind->reader_options = std::move(reader_options);
   bind->expected_rows = expected_rows;
   bind->replaced_function = reader.name;
+  if (!columns) columns = std::make_shared<OfficialColumns>(OfficialColumns{VirtualColumns(context, nullptr)});
+  bind->official = std::make_shared<OfficialScan>(
+      OfficialScan{std::move(input.table_function), input.inputs, input.named_parameters, std::move(columns)});
   return bind;
 }
 
@@ -112,6 +110,12 @@ void WrapFrom(db::DatabaseInstance& instance) {
   if constexpr (kNumber + 1 < kReaders.size()) WrapFrom<kNumber + 1>(instance);
 }
 
+// Only once the whole statement is bound is it known which columns it reads.
+void HandBackUnder(ClientContext& context, db::LogicalOperator& op) {
+  for (auto& child : op.children) HandBackUnder(context, *child);
+  if (ScanAt(op) != nullptr) HandBackForColumns(context, op.Cast<db::LogicalGet>());
+}
+
 class WrapWhenLoaded : public db::ExtensionCallback {
  public:
   void OnExtensionLoaded(db::DatabaseInstance& instance, const std::string& /*name*/) override {
@@ -123,6 +127,11 @@ class WrapWhenLoaded : public db::ExtensionCallback {
 
 void TakeOverReaders(db::DatabaseInstance& instance) {
   db::ExtensionCallback::Register(db::DBConfig::GetConfig(instance), db::make_shared_ptr<WrapWhenLoaded>());
+  db::PlannerExtension hook;
+  hook.post_bind_function = [](db::PlannerExtensionInput& input, db::BoundStatement& statement) {
+    if (statement.plan) Translating([&] { HandBackUnder(input.context, *statement.plan); });
+  };
+  db::PlannerExtension::Register(db::DBConfig::GetConfig(instance), std::move(hook));
   WrapFrom<0>(instance);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duckdb/api.h"
+#include "duckdb/scan/official_scan.h"
 #include "table/snapshot.h"
 
 namespace lakedex::duck {
@@ -15,7 +15,6 @@ struct OfficialCall {
   ClientContext& context;
   const Io& io;
   const db::TableFunctionBindInput& input;
-  db::table_function_bind_t official_bind;
   std::string path;
 
   std::string PathAsPrefix() const { return path.substr(0, path.find_last_not_of('/') + 1) + "/"; }
@@ -32,6 +31,8 @@ struct Replacement {
   std::optional<std::string> displayed_prefix;
   ReaderOptions reader_options;
   std::optional<uint64_t> expected_rows;
+  // Null if they are those of lakedex_scan.
+  std::shared_ptr<const OfficialColumns> columns;
 };
 
 Replacement ForIcebergScan(const OfficialCall& call);

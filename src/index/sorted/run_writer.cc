@@ -17,7 +17,8 @@ std::vector<int> ConstantIds(const std::vector<RunFile>& files) {
   const auto identity_sources = [](const DataFile& file) {
     std::vector<int> ids;
     for (const PartitionValue& part : file.partition) {
-      if (part.transform.kind == Transform::Kind::kIdentity) ids.push_back(part.transform.source_id);
+      if (part.is_in_identity && part.transform.kind == Transform::Kind::kIdentity)
+        ids.push_back(part.transform.source_id);
     }
     return ids;
   };

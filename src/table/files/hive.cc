@@ -38,26 +38,25 @@ Scalar ValueOf(std::string_view text, TypeKind kind) {
 
 }  // namespace
 
-void AddHivePartitions(std::vector<DataFile>& files, std::vector<Field>& columns) {
+std::vector<Partition> HivePartitions(const std::vector<std::string>& paths) {
   std::vector<Folders> all;
-  all.reserve(files.size());
-  for (const DataFile& file : files) {
-    all.push_back(FoldersOf(file.path));
-    if (!std::ranges::equal(std::views::keys(all.front()), std::views::keys(all.back()))) return;
+  all.reserve(paths.size());
+  for (const std::string& path : paths) {
+    all.push_back(FoldersOf(path));
+    if (!std::ranges::equal(std::views::keys(all.front()), std::views::keys(all.back()))) return {};
   }
+  std::vector<Partition> partitions;
   for (const std::string_view key : std::views::keys(all.front())) {
     std::set<TypeKind> kinds;
     for (const Folders& folders : all) {
       if (!MeansNull(folders.at(key))) kinds.insert(KindOf(folders.at(key)));
     }
-    Field column{.name = PercentDecoded(key), .kind = kinds.size() == 1 ? *kinds.begin() : TypeKind::kString};
+    auto& [column, values] = partitions.emplace_back();
+    column = {.name = PercentDecoded(key), .kind = kinds.size() == 1 ? *kinds.begin() : TypeKind::kString};
     column.IdentifyBy(column.name);
-    for (size_t i = 0; i < files.size(); ++i) {
-      files[i].partition.push_back({{column.id, Transform::Kind::kIdentity}, ValueOf(all[i].at(key), column.kind)});
-    }
-    const auto stored = std::ranges::find(columns, column.id, &Field::id);
-    (stored == columns.end() ? columns.emplace_back() : *stored) = std::move(column);
+    for (const Folders& folders : all) values.push_back(ValueOf(folders.at(key), column.kind));
   }
+  return partitions;
 }
 
 }  // namespace lakedex::files

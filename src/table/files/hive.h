@@ -4,8 +4,15 @@
 
 namespace lakedex::files {
 
-// Finds the key=value folders in the files' paths. If all files have the same keys, each becomes a column, in place of
-// any of that name, and the files get their values. A column is a date or a long if all its values are, else a string.
-void AddHivePartitions(std::vector<DataFile>& files, std::vector<Field>& columns);
+// A column that the names of folders give.
+struct Partition {
+  Field column;
+  // One for each file.
+  std::vector<Scalar> values;
+};
+
+// The partitions of lakedex's own sources, on every engine. If all paths have key=value folders with the same keys,
+// each key is one. Its column is a date or a long if all its values are, else a string.
+std::vector<Partition> HivePartitions(const std::vector<std::string>& paths);
 
 }  // namespace lakedex::files

@@ -9,4 +9,8 @@ namespace lakedex::files {
 std::shared_ptr<const Snapshot> Open(const Io& io, const Pattern& pattern, std::optional<FileFormat> format,
                                      const ReaderOptions& options);
 
+// Of these files, when they are read in a way that `reading` names.
+SnapshotInfo InfoOf(const Pattern& pattern, FileFormat format, const std::vector<StoredFile>& files,
+                    std::string_view reading);
+
 }  // namespace lakedex::files

@@ -32,6 +32,29 @@ bool BelongsToTable(std::string_view name) {
          name.ends_with(".metadata.json");
 }
 
+// In lower case, and under that of a compression.
+std::string ExtensionOf(std::string_view name) {
+  std::string lower = AsciiLower(NameOf(name));
+  if (lower.ends_with(".gz") || lower.ends_with(".zst")) lower.erase(lower.rfind('.'));
+  return lower.find('.') == std::string::npos ? "" : lower.substr(lower.rfind('.') + 1);
+}
+
+// As Hive names its files: 000000_0 or, when Spark writes them, part-00000.c000.
+bool LacksExtension(std::string_view name) {
+  const std::string extension = ExtensionOf(name);
+  return extension.empty() || (extension.front() == 'c' && ParseInteger(extension.substr(1)));
+}
+
+// The length of the start of `absolute` that the source `given` does not spell, if that looks like a partition.
+size_t ImpliedPart(const std::string& given, const std::string& absolute) {
+  const size_t mark = given.find("/./");
+  const bool is_relative = !IsRemote(given) && !WithoutScheme(given).starts_with('/') && !given.starts_with('~');
+  if (IsRemote(given) || (!is_relative && mark == std::string::npos)) return 0;
+  std::string folder = AbsolutePath(is_relative ? "." : given.substr(0, mark + 1));
+  while (!folder.empty() && !(absolute + "/").starts_with(folder + "/")) folder = std::string(ParentOf(folder));
+  return folder.find('=') == std::string::npos ? 0 : folder.size() + 1;
+}
+
 FileFormat OnlyFormat(const std::string& source, const std::vector<StoredFile>& files) {
   std::set<FileFormat> formats;
   for (const StoredFile& file : files) {
@@ -51,19 +74,24 @@ FileFormat OnlyFormat(const std::string& source, const std::vector<StoredFile>& 
 
 }  // namespace
 
-Pattern::Pattern(const std::string& source) : source_(source), base_(source) {
-  if (!IsGlob(source)) return;
-  base_ = ParentOf(std::string_view(source).substr(0, source.find_first_of("*?[")));
-  for (const std::string_view part : Split(std::string_view(source).substr(base_.size() + 1), '/')) {
+Pattern::Pattern(const std::string& source)
+    : source_(AbsolutePath(source)), implied_(ImpliedPart(source, source_)), base_(source_) {
+  if (!IsGlob(source_)) return;
+  base_ = ParentOf(std::string_view(source_).substr(0, source_.find_first_of("*?[")));
+  implied_ = std::min(implied_, base_.size() + 1);
+  for (const std::string_view part : Split(std::string_view(source_).substr(base_.size() + 1), '/')) {
     glob_.emplace_back(part);
   }
 }
 
+std::string Pattern::root() const {
+  return implied_ == 0 ? source_
+                       : Concat(source_.substr(0, implied_ - 1), "/./",
+                                (source_ + "/").substr(implied_, source_.size() - implied_));
+}
+
 std::optional<FileFormat> Pattern::FormatOf(std::string_view name) {
-  std::string lower = AsciiLower(NameOf(name));
-  if (lower.ends_with(".gz") || lower.ends_with(".zst")) lower.erase(lower.rfind('.'));
-  if (lower.find('.') == std::string::npos) return std::nullopt;
-  const std::string extension = lower.substr(lower.rfind('.') + 1);
+  const std::string extension = ExtensionOf(name);
   if (extension == "tsv") return FileFormat::kCsv;
   return extension == "jsonl" || extension == "ndjson" ? FileFormat::kJson : FileFormatNamed(extension);
 }
@@ -74,7 +102,7 @@ bool Pattern::Reaches(std::string_view path) const {
   return glob_.empty() ? !IsHidden(path) : Matches(glob_, Split(path, '/'));
 }
 
-std::vector<StoredFile> Pattern::ListFolder(Store& store, std::optional<FileFormat>& format) const {
+Pattern::Files Pattern::ListFolder(Store& store, std::optional<FileFormat>& format) const {
   std::vector<StoredFile> files = store.ListAll(source_, [&](std::string_view name) {
     if (!format && BelongsToTable(name)) {
       Fail(ErrorKind::kUsage, Quote(source_), " holds the table metadata ", Quote(name),
@@ -83,19 +111,23 @@ std::vector<StoredFile> Pattern::ListFolder(Store& store, std::optional<FileForm
     return !IsHidden(name);
   });
   const auto is_other = [&](const StoredFile& file) { return FormatOf(file.name) != format; };
-  if (files.empty()) return files;
+  if (files.empty()) return {};
   if (!format) format = OnlyFormat(source_, files);
-  // Hive names its files without an extension.
   if (std::ranges::all_of(files, is_other)) {
     std::erase_if(files, [](const StoredFile& file) { return FormatOf(file.name).has_value(); });
-  } else {
-    std::erase_if(files, is_other);
+    return {std::move(files)};
   }
-  return files;
+  std::erase_if(files, [&](const StoredFile& file) {
+    return is_other(file) && (!LacksExtension(file.name) || file.info.size == 0);
+  });
+  const bool has_example =
+      std::ranges::any_of(files, [&](const StoredFile& file) { return !is_other(file) && file.info.size > 0; });
+  return {std::move(files), has_example ? NameTest(LacksExtension) : nullptr};
 }
 
-std::vector<StoredFile> Pattern::List(Store& store, std::optional<FileFormat>& format) const {
-  std::vector<StoredFile> files;
+Pattern::Files Pattern::List(Store& store, std::optional<FileFormat>& format) const {
+  Files found;
+  std::vector<StoredFile>& files = found.listed;
   if (!glob_.empty()) {
     const auto matches = [&](std::string_view name) { return Matches(glob_, Split(name, '/')); };
     const bool is_deep = std::ranges::count(glob_, "**") > 0;
@@ -106,7 +138,7 @@ std::vector<StoredFile> Pattern::List(Store& store, std::optional<FileFormat>& f
   if (info && !info->is_folder) {
     files.push_back({std::string(NameOf(source_)), source_, *info});
   } else if (files.empty() && (info || glob_.empty())) {
-    files = ListFolder(store, format);
+    found = ListFolder(store, format);
   }
   const bool has_any = !files.empty();
   if (has_any && !format) format = OnlyFormat(source_, files);
@@ -117,7 +149,7 @@ std::vector<StoredFile> Pattern::List(Store& store, std::optional<FileFormat>& f
     if (info || has_any) cause = "it is empty";
     Fail(ErrorKind::kNotFound, "There is no table at ", Quote(source_), ": ", cause, ".");
   }
-  return files;
+  return found;
 }
 
 }  // namespace lakedex::files

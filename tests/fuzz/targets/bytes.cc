@@ -51,8 +51,6 @@ void FeedVector(std::string_view input) {
 void FeedText(std::string_view input) {
   if (input.empty()) return;
   const std::string text(input.substr(1));
-  std::vector<DataFile> files = {{.path = text}};
-  std::vector<Field> columns;
   std::string plain;
   switch (input.front()) {
     case 'x':
@@ -71,7 +69,7 @@ void FeedText(std::string_view input) {
       Gunzip(text, plain);
       break;
     default:
-      files::AddHivePartitions(files, columns);
+      files::HivePartitions({text});
   }
 }
 

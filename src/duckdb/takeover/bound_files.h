@@ -1,0 +1,34 @@
+#pragma once
+
+#include "duckdb/takeover/takeover.h"
+#include "table/files/pattern.h"
+
+namespace lakedex::duck {
+
+// The files that DuckDB lists for a call of its reader.
+struct ListedFiles {
+  // The indexed source that they lie in.
+  files::Pattern pattern;
+  FileFormat format;
+  // In DuckDB's order and spelling.
+  db::vector<db::OpenFileInfo> paths;
+  // What comes before their names within the source.
+  std::string prefix;
+};
+
+// The table that DuckDB's own bind makes of such files: its columns, types and partitions. lakedex only chooses rows.
+struct BoundFiles {
+  Replacement replacement;
+  // Why there is none, if a user can do something about it.
+  std::string obstacle;
+
+  size_t MemoryBytes() const {
+    return sizeof(BoundFiles) + (replacement.snapshot ? replacement.snapshot->MemoryBytes() : 0);
+  }
+};
+
+// `reading` names the call and the settings that it depends on.
+BoundFiles BindFiles(const OfficialCall& call, const ListedFiles& listed, const ReaderOptions& options,
+                     const std::string& reading);
+
+}  // namespace lakedex::duck
