@@ -38,10 +38,10 @@ double DuckEngine::Progress() const {
   return expected == 0 ? 0 : std::min(100.0, 50 * static_cast<double>(steps_) / expected);
 }
 
-void DuckEngine::ReadChunks(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+void DuckEngine::ReadChunks(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                             const std::function<void(DataChunk&)>& visit) {
   const std::vector<Output> outputs = OutputsOf(columns);
-  FileTasks tasks(store_, outputs, absence,
+  FileTasks tasks(store_, outputs, on_missing,
                   [&](size_t /*file*/) { return FileRead{std::make_shared<DataFile>(file)}; });
   tasks.reads_once = true;
   tasks.AddWhole();
@@ -51,16 +51,16 @@ void DuckEngine::ReadChunks(const DataFile& file, const std::vector<Field>& colu
   for (cursor.Open(0); cursor.Next(chunk);) visit(chunk);
 }
 
-void DuckEngine::ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+void DuckEngine::ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                           const RowVisitor& visit) {
   uint64_t position = 0;
-  ReadChunks(file, columns, absence,
+  ReadChunks(file, columns, on_missing,
              [&](DataChunk& chunk) { VisitRows(chunk, [&](std::span<const Scalar> row) { visit(position++, row); }); });
 }
 
 void DuckEngine::ReadAsJson(const DataFile& file, const std::vector<Field>& columns,
                             const std::function<void(std::string_view json)>& visit) {
-  ReadChunks(file, columns, Absence::kFill, [&](DataChunk& chunk) {
+  ReadChunks(file, columns, MissingColumnPolicy::kFill, [&](DataChunk& chunk) {
     for (idx_t row = 0; row < chunk.size(); ++row) {
       std::string json = "{";
       for (size_t i = 0; i < columns.size(); ++i) {
@@ -76,11 +76,11 @@ std::vector<ColumnChunks> DuckEngine::ChunksOf(const DataFile& file, const std::
   return ReadColumnChunks(context_, store_, file, columns);
 }
 
-void DuckEngine::ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+void DuckEngine::ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                             const Bitmap& positions, const RowVisitor& visit) {
   std::vector<Output> outputs = OutputsOf(columns);
   outputs.push_back({Output::Kind::kPosition, LogicalType::BIGINT});
-  FileTasks tasks(store_, outputs, absence, [&](size_t /*file*/) {
+  FileTasks tasks(store_, outputs, on_missing, [&](size_t /*file*/) {
     return FileRead{std::make_shared<DataFile>(file), {}, std::make_shared<Bitmap>(positions)};
   });
   tasks.AddWhole();

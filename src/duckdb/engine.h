@@ -23,13 +23,13 @@ class DuckEngine : public Engine {
   // From 0 to 100.
   double Progress() const;
 
-  void ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  void ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;
   void ReadAsJson(const DataFile& file, const std::vector<Field>& columns,
                   const std::function<void(std::string_view json)>& visit) override;
   std::vector<ColumnChunks> ChunksOf(const DataFile& file, const std::vector<Field>& columns) override;
-  void ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, Absence absence, const Bitmap& positions,
-                  const RowVisitor& visit) override;
+  void ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
+                  const Bitmap& positions, const RowVisitor& visit) override;
   FileDescription Describe(const DataFile& file) override;
   Field CommonType(const Field& left, const Field& right) override;
   std::vector<Field> DetectTogether(const std::vector<const DataFile*>& files) override;
@@ -50,7 +50,7 @@ class DuckEngine : public Engine {
   void ExpectRows(uint64_t rows) override { expected_rows_ += rows; }
 
  private:
-  void ReadChunks(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  void ReadChunks(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                   const std::function<void(DataChunk&)>& visit);
 
   ClientContext& context_;

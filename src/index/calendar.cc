@@ -4,18 +4,18 @@
 #include <atomic>
 
 #include "common/parallel.h"
+#include "index/runs/block.h"
 #include "index/skipping/sketch_leaf.h"
-#include "index/sorted/block.h"
 
 namespace lakedex {
 namespace {
 
-bool IsTime(const Stripe& stripe) {
-  return stripe.modern_from != INT64_MIN;
+bool IsTime(const PrimitiveColumn& primitive) {
+  return primitive.modern_from != INT64_MIN;
 }
 
-ValueSet AncientIn(const Stripe& stripe) {
-  return ValueSet::Below(Scalar::Integer(stripe.modern_from), false);
+ValueSet AncientIn(const PrimitiveColumn& primitive) {
+  return ValueSet::Below(Scalar::Integer(primitive.modern_from), false);
 }
 
 // The run's bounds start with the least value of these.
@@ -26,22 +26,22 @@ size_t BoundedKeys(const Layout& layout) {
 bool SketchesHaveAncient(const Io& io, const Run& run, size_t leaf) {
   const Layout& layout = run.layout();
   for (size_t key = 0; key < layout.key_count(); ++key) {
-    if (!IsTime(layout.stripes()[key]) || layout.arrangement().sketches[key] == kBloom) continue;
+    if (!IsTime(layout.primitives()[key]) || layout.arrangement().sketches[key] == kBloom) continue;
     uint64_t bytes = 0;
-    const auto holders = SketchLeaf(io, run, leaf).MayHold(key, AncientIn(layout.stripes()[key]), nullptr, bytes);
+    const auto holders = SketchLeaf(io, run, leaf).MayHold(key, AncientIn(layout.primitives()[key]), nullptr, bytes);
     if (std::count(holders.begin(), holders.end(), true) > 0) return true;
   }
   return false;
 }
 
 bool EntriesHaveAncient(const Io& io, const Run& run, size_t leaf) {
-  const std::vector<Stripe>& stripes = run.layout().stripes();
+  const std::vector<PrimitiveColumn>& primitives = run.layout().primitives();
   std::vector<size_t> unbounded;
-  for (size_t stripe = 0; stripe < stripes.size(); ++stripe) {
-    if (!IsTime(stripes[stripe])) continue;
-    if (stripe >= BoundedKeys(run.layout())) {
-      unbounded.push_back(stripe);
-    } else if (AncientIn(stripes[stripe]).Contains(run.header().bounds.First(leaf)[stripe])) {
+  for (size_t primitive = 0; primitive < primitives.size(); ++primitive) {
+    if (!IsTime(primitives[primitive])) continue;
+    if (primitive >= BoundedKeys(run.layout())) {
+      unbounded.push_back(primitive);
+    } else if (AncientIn(primitives[primitive]).Contains(run.header().bounds.First(leaf)[primitive])) {
       return true;
     }
   }
@@ -54,11 +54,11 @@ bool EntriesHaveAncient(const Io& io, const Run& run, size_t leaf) {
   for (block.number = 0; block.number < block.directory->block_count(); ++block.number) {
     block.Load(io.store, unbounded, ahead);
     decoder.Open(block);
-    for (const size_t stripe : unbounded) {
-      const StripeData& data = decoder.Data(stripe);
+    for (const size_t primitive : unbounded) {
+      const PrimitiveData& data = decoder.Data(primitive);
       for (size_t slot = 0; slot < data.size(); ++slot) {
-        const bool is_null = data.definitions[slot] < stripes[stripe].max_definition;
-        if (!is_null && data.integers[slot] < stripes[stripe].modern_from) return true;
+        const bool is_null = data.definitions[slot] < primitives[primitive].max_definition;
+        if (!is_null && data.integers[slot] < primitives[primitive].modern_from) return true;
       }
     }
   }
@@ -68,16 +68,16 @@ bool EntriesHaveAncient(const Io& io, const Run& run, size_t leaf) {
 }  // namespace
 
 bool HasTimes(const Run& run) {
-  return std::ranges::any_of(run.layout().stripes(), IsTime);
+  return std::ranges::any_of(run.layout().primitives(), IsTime);
 }
 
 bool DependsOnCalendar(const Io& io, const Run& run) {
   if (!HasTimes(run) || run.header().file_count == 0) return false;
   // Spark reads all of ORC's timestamps in the time zone of its JVM.
-  const auto is_timestamp = [](const Stripe& stripe) {
-    return stripe.modern_from == ModernFrom({.kind = TypeKind::kTimestampTz});
+  const auto is_timestamp = [](const PrimitiveColumn& primitive) {
+    return primitive.modern_from == ModernFrom({.kind = TypeKind::kTimestampTz});
   };
-  if (std::ranges::any_of(run.layout().stripes(), is_timestamp) && run.File(io, 0).format == FileFormat::kOrc) {
+  if (std::ranges::any_of(run.layout().primitives(), is_timestamp) && run.File(io, 0).format == FileFormat::kOrc) {
     return true;
   }
   const auto has_ancient = run.layout().arrangement().is_skipping() ? SketchesHaveAncient : EntriesHaveAncient;
@@ -90,9 +90,9 @@ bool DependsOnCalendar(const Io& io, const Run& run) {
 }
 
 bool MayMiss(const Run& run, size_t key, const ValueSet& points) {
-  const Stripe& stripe = run.layout().stripes()[key];
-  return !run.ref().is_checked && run.header().calendar.empty() && IsTime(stripe) &&
-         !points.Intersect(AncientIn(stripe)).empty();
+  const PrimitiveColumn& primitive = run.layout().primitives()[key];
+  return !run.ref().is_checked && run.header().calendar.empty() && IsTime(primitive) &&
+         !points.Intersect(AncientIn(primitive)).empty();
 }
 
 }  // namespace lakedex

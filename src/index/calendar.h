@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/sorted/run.h"
+#include "index/runs/run.h"
 
 namespace lakedex {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "index/cover.h"
-#include "index/sorted/run.h"
+#include "index/runs/run.h"
 #include "table/file_filter.h"
 #include "table/snapshot.h"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/json.h"
-#include "index/sorted/layout.h"
+#include "index/runs/layout.h"
 #include "table/open.h"
 
 namespace lakedex {

@@ -33,7 +33,7 @@ void JvmEngine::PutFiles(std::string& out, std::span<const RunFile> files) const
   }
 }
 
-void JvmEngine::ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, Absence /*absence*/,
+void JvmEngine::ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy /*on_missing*/,
                            const Bitmap& positions, const RowVisitor& visit) {
   std::string arguments;
   PutString(arguments, positions.Serialize());
@@ -50,9 +50,9 @@ void JvmEngine::ReadRowsAt(const DataFile& file, const std::vector<Field>& colum
 }
 
 // Spark's job takes no positions to mean all.
-void JvmEngine::ScanRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+void JvmEngine::ScanRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                          const RowVisitor& visit) {
-  ReadRowsAt(file, columns, absence, Bitmap(), visit);
+  ReadRowsAt(file, columns, on_missing, Bitmap(), visit);
 }
 
 bool JvmEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) {
@@ -68,7 +68,7 @@ bool JvmEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter& 
     if (in.Varint() != 0) run.NoteAncient();
   }
   // The readers do not tell whether they needed the name mapping.
-  return source.runs.empty() && source.absence == Absence::kFill;
+  return source.runs.empty() && source.on_missing == MissingColumnPolicy::kFill;
 }
 
 std::vector<Digest> JvmEngine::Digests(const Io& io, const EntrySource& source) {

@@ -17,10 +17,10 @@ class JvmEngine : public Engine {
   // A data file does not say which table format's rules read it. `format` is asked once a job needs to know.
   void ReadTablesAs(std::function<std::string(const DataFile&)> format) { format_ = std::move(format); }
 
-  void ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  void ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;
-  void ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, Absence absence, const Bitmap& positions,
-                  const RowVisitor& visit) override;
+  void ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
+                  const Bitmap& positions, const RowVisitor& visit) override;
   void ReadAsJson(const DataFile& file, const std::vector<Field>& columns,
                   const std::function<void(std::string_view json)>& visit) override;
   FileDescription Describe(const DataFile& file) override;
@@ -41,7 +41,7 @@ class JvmEngine : public Engine {
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
   std::vector<FileSketches> Sketch(const Io& io, const EntrySource& source) override;
   size_t files_at_once() override { return 4 * executor_cores_; }
-  void ScanRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  void ScanRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;
   Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) override;
   void ExpectRows(uint64_t /*rows*/) override {}

@@ -10,8 +10,8 @@ namespace {
 
 // Where a leaf has a wanted column.
 struct Stored {
-  size_t first_stripe;
-  size_t stripe_count;
+  size_t first_primitive;
+  size_t primitive_count;
   // The leaf has the whole map, of which one value is wanted.
   bool is_whole_map;
 };
@@ -21,11 +21,11 @@ Stored StoredAt(const Layout& layout, size_t place, const Field& column) {
   const Field* field = &layout.columns()[place];
   const Term around = field->term();
   const Term term = column.term();
-  size_t first = layout.FirstStripe(place);
+  size_t first = layout.FirstPrimitive(place);
   for (size_t step = around.path.size(); step < term.path.size(); ++step) {
-    for (field = field->children.data(); field->id != term.path[step]; ++field) first += StripeCount(*field);
+    for (field = field->children.data(); field->id != term.path[step]; ++field) first += PrimitiveCount(*field);
   }
-  return {first, StripeCount(*field), around.entry != term.entry};
+  return {first, PrimitiveCount(*field), around.entry != term.entry};
 }
 
 struct RunRead {
@@ -35,32 +35,33 @@ struct RunRead {
   // Set if only the entries of these files count: by number, each as a DataFile.
   std::optional<std::map<uint32_t, std::string>> files;
   bool needs_positions = false;
-  std::vector<size_t> stripes;
+  std::vector<size_t> primitives;
 
-  void ChooseStripes() {
+  void ChoosePrimitives() {
     const Layout& layout = run->layout();
-    // Something must say how many rows a block has, and the first stripe of a hash layout has the bucket.
+    // Something must say how many rows a block has, and the first primitive column of a hash layout has the bucket.
     std::set<size_t> wanted = {0};
-    if (files) wanted.insert(layout.file_stripe());
-    if (needs_positions) wanted.insert(layout.position_stripe());
+    if (files) wanted.insert(layout.file_primitive());
+    if (needs_positions) wanted.insert(layout.position_primitive());
     for (const auto& column : columns) {
-      for (size_t i = 0; column && i < column->stripe_count; ++i) wanted.insert(column->first_stripe + i);
+      for (size_t i = 0; column && i < column->primitive_count; ++i) wanted.insert(column->first_primitive + i);
     }
-    stripes.assign(wanted.begin(), wanted.end());
+    primitives.assign(wanted.begin(), wanted.end());
   }
 
-  void PutPlaceOf(std::string& out, size_t stripe) const {
-    const auto found = std::ranges::find(stripes, stripe);
-    PutZigzag(out, found == stripes.end() ? -1 : found - stripes.begin());
+  void PutPlaceOf(std::string& out, size_t primitive) const {
+    const auto found = std::ranges::find(primitives, primitive);
+    PutZigzag(out, found == primitives.end() ? -1 : found - primitives.begin());
   }
 
   static void Put(std::string& out, const RunRead& read) {
     const Layout& layout = read.run->layout();
-    PutList(out, read.stripes, [&](std::string& to, size_t stripe) { PutStripe(to, layout.stripes()[stripe]); });
-    read.PutPlaceOf(out, layout.file_stripe());
-    read.PutPlaceOf(out, layout.position_stripe());
+    PutList(out, read.primitives,
+            [&](std::string& to, size_t primitive) { PutPrimitive(to, layout.primitives()[primitive]); });
+    read.PutPlaceOf(out, layout.file_primitive());
+    read.PutPlaceOf(out, layout.position_primitive());
     PutList(out, read.columns, [&](std::string& to, const std::optional<Stored>& column) {
-      read.PutPlaceOf(to, column ? column->first_stripe : SIZE_MAX);
+      read.PutPlaceOf(to, column ? column->first_primitive : SIZE_MAX);
       PutFlag(to, column && column->is_whole_map);
     });
     PutFlag(out, read.files.has_value());
@@ -82,17 +83,17 @@ class BlockList {
     const auto bucket = [&](Key key) { return is_hashed ? static_cast<uint64_t>(key.front().integer()) : 0; };
     const KeyBounds& bounds = block.directory->bounds;
     for (const uint64_t number : {run, leaves_.size() - 1, uint64_t{block.rows()}, bucket(bounds.First(block.number)),
-                                  bucket(bounds.Last(block.number)), read.stripes.size()}) {
+                                  bucket(bounds.Last(block.number)), read.primitives.size()}) {
       PutVarint(blocks_, number);
     }
     std::string bodies;
-    for (const size_t stripe : read.stripes) {
-      const PageInfo& page = block.directory->PagesOf(block.number)[stripe];
+    for (const size_t primitive : read.primitives) {
+      const PageInfo& page = block.directory->PagesOf(block.number)[primitive];
       PutVarint(blocks_, page.body_offset());
       for (const uint32_t number : {page.stored_size, page.plain_size, page.slots}) PutVarint(blocks_, number);
       PutFixed(blocks_, page.crc);
-      sends_bytes = sends_bytes && block.is_loaded() && block.offsets[stripe] != std::string::npos;
-      if (sends_bytes) bodies.append(block.bytes, block.offsets[stripe], page.stored_size);
+      sends_bytes = sends_bytes && block.is_loaded() && block.offsets[primitive] != std::string::npos;
+      if (sends_bytes) bodies.append(block.bytes, block.offsets[primitive], page.stored_size);
     }
     const bool is_partial = rows != nullptr && rows->size() < block.rows();
     PutFlag(blocks_, is_partial);
@@ -134,7 +135,7 @@ void ListLiveFiles(const Io& io, const IndexScan& scan, const RunCoverage& cover
 void PutScannedEntries(std::string& out, const Io& io, const IndexScan& scan) {
   constexpr uint64_t kMostSentBytes = 512 << 10;
   uint64_t bytes = 0;
-  for (const BlockScan& one : scan.blocks) bytes += one.block.StoredBytes(scan.runs[one.run].stripes);
+  for (const BlockScan& one : scan.blocks) bytes += one.block.StoredBytes(scan.runs[one.run].primitives);
   // The driver chooses the rows if it has their blocks anyway, or if equality deletes or fetches decide.
   const bool selects = std::ranges::all_of(scan.blocks, [](const BlockScan& one) { return one.block.is_loaded(); }) ||
                        std::ranges::any_of(scan.runs, &RunScan::may_fetch) ||
@@ -149,7 +150,7 @@ void PutScannedEntries(std::string& out, const Io& io, const IndexScan& scan) {
       if (!stored) read.files.emplace();
     }
     if (!selects && run.follows_pointers) ListLiveFiles(io, scan, *run.coverage, read);
-    read.ChooseStripes();
+    read.ChoosePrimitives();
   }
   BlockList blocks;
   EntrySelector selector(io, scan);
@@ -187,7 +188,7 @@ void PutOldEntries(std::string& out, const Io& io, const EntrySource& source) {
       const Bitmap omitted = omission ? omission->All() : Bitmap();
       PutDataFile((*read.files)[number], {}, numbers[number], &omitted);
     }
-    read.ChooseStripes();
+    read.ChoosePrimitives();
     for (size_t leaf = 0; leaf < run->header().leaves.size(); ++leaf) {
       for (Block block{run.get(), leaf, 0, run->Directory(io, leaf)}; block.number < block.directory->block_count();
            ++block.number) {

@@ -13,7 +13,7 @@ void JvmEngine::Drain(std::string_view name, const std::string& arguments,
   }
 }
 
-void JvmEngine::ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence /*absence*/,
+void JvmEngine::ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy /*on_missing*/,
                          const RowVisitor& visit) {
   if (columns.front().is_identified_by_name()) {
     Fail(ErrorKind::kUnsupported, "lakedex on Spark does not support Hudi tables. Use DuckDB for their indexes.");

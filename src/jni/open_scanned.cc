@@ -70,7 +70,7 @@ void RequireMatchByName(const Io& io, const Snapshot& snapshot, const std::vecto
   for (size_t group = 0; group < snapshot.Groups(io).size(); ++group) {
     const auto list = snapshot.Files(io, group, {});
     for (const DataFile& file : list->files) {
-      const auto stored = io.cache.GetOrLoad<OrcNames>(Concat("orc names ", file.birth, " ", file.path), [&] {
+      const auto stored = io.cache.GetOrLoad<OrcNames>(Concat("orc names ", file.generation, " ", file.path), [&] {
         return OrcNames{Schema{io.host.Describe(file).columns}.Names()};
       });
       if (!is_by_position && !std::ranges::all_of(stored->names, is_made_up)) continue;

@@ -1,6 +1,6 @@
 #include "jni/wire.h"
 
-#include "index/sorted/parquet_metadata.h"
+#include "index/runs/parquet_metadata.h"
 
 namespace lakedex::jni {
 namespace {
@@ -85,13 +85,13 @@ void PutColumn(std::string& out, const Field& column) {
   if (!term.entry.is_null()) term.entry.Encode(out);
 }
 
-void PutStripe(std::string& out, const Stripe& stripe) {
-  PutFixed(out, stripe.physical);
-  PutFlag(out, stripe.is_decimal);
-  PutFixed(out, stripe.max_definition);
-  PutFixed(out, stripe.max_repetition);
-  PutList(out, stripe.path, PutString);
-  PutZigzag(out, stripe.modern_from);
+void PutPrimitive(std::string& out, const PrimitiveColumn& primitive) {
+  PutFixed(out, primitive.physical);
+  PutFlag(out, primitive.is_decimal);
+  PutFixed(out, primitive.max_definition);
+  PutFixed(out, primitive.max_repetition);
+  PutList(out, primitive.path, PutString);
+  PutZigzag(out, primitive.modern_from);
 }
 
 void PutLayout(std::string& out, const Layout& layout) {
@@ -102,9 +102,9 @@ void PutLayout(std::string& out, const Layout& layout) {
   PutList(out, stored, PutField);
   PutVarint(out, layout.key_count());
   PutFlag(out, layout.order() == Order::kCurve);
-  PutList(out, layout.stripes(), PutStripe);
+  PutList(out, layout.primitives(), PutPrimitive);
   std::string footer;
-  AppendFooter(layout, {KeyBounds(layout.key_count()), layout.stripes().size()}, footer);
+  AppendFooter(layout, {KeyBounds(layout.key_count()), layout.primitives().size()}, footer);
   PutString(out, std::string_view(footer).substr(0, footer.size() - kLengthAndMagic));
 }
 

@@ -4,7 +4,7 @@
 
 #include "common/bitmap.h"
 #include "common/bytes.h"
-#include "index/sorted/layout.h"
+#include "index/runs/layout.h"
 #include "table/data_file.h"
 
 // The parts of messages. Each has a Scala class of its name in lakedex.spark.
@@ -36,7 +36,7 @@ void PutField(std::string& out, const Field& field);
 Field ReadField(ByteReader& in);
 // A field that may be derived.
 void PutColumn(std::string& out, const Field& column);
-void PutStripe(std::string& out, const Stripe& stripe);
+void PutPrimitive(std::string& out, const PrimitiveColumn& primitive);
 void PutLayout(std::string& out, const Layout& layout);
 void PutDataFile(std::string& out, const DataFile& file, size_t number, const Bitmap* dropped = nullptr,
                  std::span<const size_t> equality = {});

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "maintenance/litter.h"
 #include "maintenance/lookup.h"
 #include "maintenance/matching.h"
 #include "maintenance/place.h"
+#include "maintenance/removal.h"
 #include "planner/advisor/usage.h"
 
 namespace lakedex {

@@ -33,10 +33,10 @@ std::string CalendarOf(Host& host, const Definition& definition, const EntrySour
     return found == source.runs.end() ? "" : found->run->header().calendar;
   }
   // Spark reads all of ORC's timestamps in the time zone of its JVM.
-  const auto is_timestamp = [](const Stripe& stripe) {
-    return stripe.modern_from == ModernFrom({.kind = TypeKind::kTimestampTz});
+  const auto is_timestamp = [](const PrimitiveColumn& primitive) {
+    return primitive.modern_from == ModernFrom({.kind = TypeKind::kTimestampTz});
   };
-  const bool is_zoned = definition.format == "orc" && std::ranges::any_of(source.layout.stripes(), is_timestamp);
+  const bool is_zoned = definition.format == "orc" && std::ranges::any_of(source.layout.primitives(), is_timestamp);
   return is_zoned || (written.has_ancient() && definition.format != "iceberg") ? host.calendar() : "";
 }
 
@@ -98,7 +98,7 @@ RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySour
   RunWriter writer(stem, source.layout, std::bind_front(&Transaction::Write, &transaction),
                    {transaction.index().PathOf(stem), std::bind_front(&Transaction::Adopt, &transaction)});
   // Sketching does not tell whether the name mapping was needed, only whether there is one.
-  bool by_mapped_names = source.runs.empty() && source.absence == Absence::kFill;
+  bool by_mapped_names = source.runs.empty() && source.on_missing == MissingColumnPolicy::kFill;
   if (source.layout.arrangement().is_skipping()) {
     WriteSketches(work, source, writer);
   } else {
@@ -143,7 +143,7 @@ Build::Build(const Workspace& work, Transaction& transaction, std::shared_ptr<co
 
 Outcome Build::Run(std::vector<RunFile> files, const std::function<bool()>& after_commit) {
   const Definition& definition = transaction_.state().definition;
-  EntrySource source{definition.LayoutIn(snapshot_->schema()), AbsenceIn(snapshot_->schema())};
+  EntrySource source{definition.LayoutIn(snapshot_->schema()), MissingColumnPolicyOf(snapshot_->schema())};
   work_.engine.ExpectRows(TotalsOf(files).rows);
   // Sketches do not count rows.
   const bool is_guess = definition.arrangement.is_skipping() &&

@@ -1,7 +1,7 @@
 #include "maintenance/build.h"
 #include "maintenance/define.h"
-#include "maintenance/litter.h"
 #include "maintenance/lookup.h"
+#include "maintenance/removal.h"
 #include "table/files/pattern.h"
 #include "table/open.h"
 

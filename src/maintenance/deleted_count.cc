@@ -95,7 +95,7 @@ std::vector<uint64_t> DepartedValues(const Io& io, const Departures& departures,
       ForEachRow(io, run, leaf, places, [&](BlockDecoder& block, uint32_t row) {
         if (!departure.files[block.FileAt(row)]) return;
         encoded.clear();
-        for (const size_t place : places) block.ScalarAt(run.layout().FirstStripe(place), row).Encode(encoded);
+        for (const size_t place : places) block.ScalarAt(run.layout().FirstPrimitive(place), row).Encode(encoded);
         of_leaf.push_back(Fingerprint(encoded));
       });
       const std::scoped_lock lock(mutex);
@@ -145,16 +145,17 @@ class Counter {
       io_.host.CheckInterrupt();
       const Bitmap lost = LostRows(newer[i]);
       std::string encoded;
-      engine_.ScanRows(*newer[i], columns, Absence::kFill, [&](uint64_t position, std::span<const Scalar> row) {
-        EncodeRow(row, encoded);
-        const auto equal = std::ranges::equal_range(values, Fingerprint(encoded));
-        if (equal.empty() || lost.Contains(position)) return;
-        const std::scoped_lock lock(mutex);
-        uint32_t& found = copies[equal.begin() - values.begin()];
-        if (found == equal.size()) return;
-        ++found;
-        ++copied;
-      });
+      engine_.ScanRows(*newer[i], columns, MissingColumnPolicy::kFill,
+                       [&](uint64_t position, std::span<const Scalar> row) {
+                         EncodeRow(row, encoded);
+                         const auto equal = std::ranges::equal_range(values, Fingerprint(encoded));
+                         if (equal.empty() || lost.Contains(position)) return;
+                         const std::scoped_lock lock(mutex);
+                         uint32_t& found = copies[equal.begin() - values.begin()];
+                         if (found == equal.size()) return;
+                         ++found;
+                         ++copied;
+                       });
     });
     return values.size() - copied;
   }

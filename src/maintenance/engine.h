@@ -1,7 +1,7 @@
 #pragma once
 
+#include "index/runs/run_writer.h"
 #include "index/skipping/sketch.h"
-#include "index/sorted/run_writer.h"
 #include "table/io.h"
 
 namespace lakedex {
@@ -17,7 +17,7 @@ struct EntrySource {
   };
 
   Layout layout;
-  Absence absence = Absence::kFill;
+  MissingColumnPolicy on_missing = MissingColumnPolicy::kFill;
   // The entries point to these, and leave out their omitted rows.
   std::vector<RunFile> files;
   // If there are none, the entries are read from `files` themselves. Each holds all the columns of `layout`.
@@ -45,9 +45,9 @@ class Engine : public Host {
   // How many files one call of Sketch should get at least, to keep the engine busy.
   virtual size_t files_at_once() { return threads(); }
   // Visits every row of a data file, in any order. Unlike ReadRows, it is for any format and size.
-  virtual void ScanRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  virtual void ScanRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                         const RowVisitor& visit) {
-    ReadRows(file, columns, absence, visit);
+    ReadRows(file, columns, on_missing, visit);
   }
   // What a condition in the engine's SQL says about the columns.
   virtual Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) = 0;

@@ -149,10 +149,11 @@ std::shared_ptr<const Omission> DeletedRows(const Io& io, const Snapshot& snapsh
   if (deletes.positions) omission->by_position = *deletes.positions;
   std::string encoded;
   for (const auto& equality : deletes.equality) {
-    io.host.ReadRows(file, equality->columns, Absence::kFill, [&](uint64_t position, std::span<const Scalar> row) {
-      EncodeRow(row, encoded);
-      if (equality->Removes(encoded, file.sequence)) omission->by_equality.Add(position);
-    });
+    io.host.ReadRows(file, equality->columns, MissingColumnPolicy::kFill,
+                     [&](uint64_t position, std::span<const Scalar> row) {
+                       EncodeRow(row, encoded);
+                       if (equality->Removes(encoded, file.sequence)) omission->by_equality.Add(position);
+                     });
   }
   if (!omission->by_equality.empty()) omission->equality_sources = EqualitySources(deletes, file.sequence);
   return omission->by_position.empty() && omission->by_equality.empty() ? nullptr : omission;

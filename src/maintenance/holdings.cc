@@ -41,17 +41,17 @@ bool ForEachFile(const Io& io, const Run& run, const std::function<void(uint32_t
 void ForEachRow(const Io& io, const Run& run, size_t leaf, const std::vector<size_t>& columns,
                 const std::function<void(BlockDecoder& block, uint32_t row)>& visit) {
   const Layout& layout = run.layout();
-  std::set<size_t> wanted = {layout.file_stripe(), layout.position_stripe()};
-  for (const size_t column : columns) wanted.insert(layout.FirstStripe(column));
-  const std::vector<size_t> stripes(wanted.begin(), wanted.end());
+  std::set<size_t> wanted = {layout.file_primitive(), layout.position_primitive()};
+  for (const size_t column : columns) wanted.insert(layout.FirstPrimitive(column));
+  const std::vector<size_t> primitives(wanted.begin(), wanted.end());
   Block block{&run, leaf, 0, run.Directory(io, leaf)};
   ReadAhead ahead;
-  for (; block.number < block.directory->block_count(); ++block.number) ahead.Expect(block, stripes);
+  for (; block.number < block.directory->block_count(); ++block.number) ahead.Expect(block, primitives);
   ahead.Fetch(io);
   BlockDecoder decoder;
   for (block.number = 0; block.number < block.directory->block_count(); ++block.number) {
     io.host.CheckInterrupt();
-    block.Load(io.store, stripes, ahead);
+    block.Load(io.store, primitives, ahead);
     decoder.Open(block);
     for (uint32_t row = 0; row < block.rows(); ++row) visit(decoder, row);
   }
@@ -85,7 +85,7 @@ bool IsForeign(Host& host, const Run& run, const Snapshot& snapshot) {
 }
 
 uint64_t FileKey(const DataFile& file) {
-  return Fingerprint(Concat(file.birth, " ", file.bytes, " ", file.name));
+  return Fingerprint(Concat(file.generation, " ", file.bytes, " ", file.name));
 }
 
 LiveFiles::LiveFiles(const Io& io, const Snapshot& snapshot) {

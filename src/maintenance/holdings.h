@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "index/coverage.h"
-#include "index/sorted/block.h"
+#include "index/runs/block.h"
 
 namespace lakedex {
 

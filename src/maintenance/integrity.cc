@@ -4,7 +4,7 @@
 
 #include "common/parallel.h"
 #include "index/cover.h"
-#include "index/sorted/run.h"
+#include "index/runs/run.h"
 
 namespace lakedex {
 

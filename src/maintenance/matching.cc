@@ -175,7 +175,7 @@ class Matching::OfRun {
       std::vector<std::pair<uint32_t, uint64_t>> pointers;
       ForEachRow(io, run_, leaf, places, [&](BlockDecoder& block, uint32_t row) {
         const auto holds = [&](size_t place, const ValueSet& values) {
-          return values.Contains(block.ScalarAt(run_.layout().FirstStripe(place), row));
+          return values.Contains(block.ScalarAt(run_.layout().FirstPrimitive(place), row));
         };
         const uint32_t file = block.FileAt(row);
         bool by_namesake = false;
@@ -266,7 +266,7 @@ std::shared_ptr<const Bitmap> Matching::RowsOf(const DataFile& file) {
   auto rows = std::make_shared<Bitmap>();
   try {
     io_.host.CheckInterrupt();
-    engine_.ScanRows(file, columns, AbsenceIn(snapshot_->schema()),
+    engine_.ScanRows(file, columns, MissingColumnPolicyOf(snapshot_->schema()),
                      [&](uint64_t position, std::span<const Scalar> row) {
                        const auto test = [&](const Term& term, const ValueSet& values) {
                          const auto place = places.find(term);

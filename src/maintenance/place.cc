@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "index/cover.h"
-#include "maintenance/litter.h"
 #include "maintenance/lookup.h"
+#include "maintenance/removal.h"
 #include "storage/path.h"
 #include "table/open.h"
 
@@ -94,7 +94,7 @@ bool IsOfPlainFiles(const Definition& definition) {
 bool PlainFileExists(Store& store, const Definition& definition, const DataFile& listed) {
   const auto is_at = [&](const std::string& path) {
     const auto info = store.Stat(path);
-    return info && static_cast<int64_t>(Fingerprint(info->version)) == listed.birth;
+    return info && static_cast<int64_t>(Fingerprint(info->version)) == listed.generation;
   };
   const std::string_view name = std::string_view(listed.name).substr(1);
   return is_at(Concat(BaseOf(definition.source), name)) ||

@@ -2,8 +2,8 @@
 
 #include "maintenance/deleted_count.h"
 #include "maintenance/integrity.h"
-#include "maintenance/litter.h"
 #include "maintenance/lookup.h"
+#include "maintenance/removal.h"
 #include "maintenance/rewrite.h"
 #include "maintenance/verdict.h"
 #include "storage/path.h"

@@ -20,7 +20,7 @@ using SketchVisitor = std::function<void(size_t file, FileSketches sketches)>;
 void SketchTable(const Workspace& work, const EntrySource& source, const SketchVisitor& visit) {
   constexpr uint64_t kValuesAtOnce = 64'000'000;
   constexpr size_t kFilesAtOnce = 1024;
-  EntrySource some{source.layout, source.absence};
+  EntrySource some{source.layout, source.on_missing};
   for (size_t first = 0; first < source.files.size(); some.files.clear()) {
     for (uint64_t values = 0; first + some.files.size() < source.files.size() &&
                               ((values < kValuesAtOnce && some.files.size() < kFilesAtOnce) ||
@@ -39,7 +39,7 @@ void SketchRuns(const Workspace& work, const EntrySource& source, const SketchVi
       work.io.host.CheckInterrupt();
       std::vector<std::pair<size_t, FileSketches>> kept;
       std::vector<size_t> outdated;
-      EntrySource again{source.layout, source.absence};
+      EntrySource again{source.layout, source.on_missing};
       for (FileSketches& sketches : SketchLeaf(work.io, *run, leaf).ReadAll()) {
         const auto omission = run->OmissionOf(number);
         const int64_t file = numbers.at(number++);
@@ -73,7 +73,7 @@ std::vector<FileSketches> Engine::Sketch(const Io& /*io*/, const EntrySource& so
     std::vector<SketchBuilder> builders;
     builders.reserve(arrangement.sketches.size());
     for (const uint8_t kinds : arrangement.sketches) builders.emplace_back(kinds, arrangement.false_positive_rate);
-    ReadRows(one.file, source.layout.columns(), source.absence, [&](uint64_t position, std::span<const Scalar> row) {
+    ReadRows(one.file, source.layout.columns(), source.on_missing, [&](uint64_t position, std::span<const Scalar> row) {
       if (one.omission && omitted.Contains(position)) return;
       for (size_t key = 0; key < row.size(); ++key) builders[key].Add(row[key]);
     });

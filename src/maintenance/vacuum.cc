@@ -4,8 +4,8 @@
 
 #include "common/calendar.h"
 #include "common/random.h"
-#include "maintenance/litter.h"
 #include "maintenance/lookup.h"
+#include "maintenance/removal.h"
 #include "maintenance/transaction.h"
 #include "maintenance/vanished.h"
 #include "storage/path.h"

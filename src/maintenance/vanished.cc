@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "common/parallel.h"
-#include "maintenance/litter.h"
 #include "maintenance/lookup.h"
+#include "maintenance/removal.h"
 #include "maintenance/rewrite.h"
 #include "storage/local_store.h"
 #include "storage/path.h"

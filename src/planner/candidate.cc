@@ -12,11 +12,11 @@ namespace lakedex {
 namespace {
 
 double LoadedWidth(const RunScan& scan) {
-  const std::vector<Stripe>& stripes = scan.coverage->run->layout().stripes();
+  const std::vector<PrimitiveColumn>& primitives = scan.coverage->run->layout().primitives();
   double width = 0;
-  for (const size_t stripe : scan.stripes) {
+  for (const size_t primitive : scan.primitives) {
     width += cost::WidthInBlocks(
-        Field{.kind = stripes[stripe].physical == Physical::kBytes ? TypeKind::kString : TypeKind::kLong});
+        Field{.kind = primitives[primitive].physical == Physical::kBytes ? TypeKind::kString : TypeKind::kLong});
   }
   return width;
 }
@@ -45,7 +45,7 @@ Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan, bool awaits_
                   blocks.wanted_rows + (block.whole ? all : run_scan.search.RowsIn(block, all))};
       }
     }
-    index_cost_ += cost::OfBlocks(blocks, run_scan.stripes.size(), LoadedWidth(run_scan), run_scan.follows_pointers,
+    index_cost_ += cost::OfBlocks(blocks, run_scan.primitives.size(), LoadedWidth(run_scan), run_scan.follows_pointers,
                                   run_scan.may_fetch);
     estimated_rows_ += blocks.wanted_rows;
     may_fetch_ = may_fetch_ || run_scan.may_fetch;
@@ -110,8 +110,8 @@ void Candidate::Preload(const Io& io) {
   std::vector<const Block*> probed;
   for (BlockScan& scan : scan_->blocks) {
     if (bytes < kPreloadBytes) {
-      bytes += scan.block.StoredBytes(scan_->runs[scan.run].stripes);
-      ahead.Expect(scan.block, scan_->runs[scan.run].stripes, keeps[scan.run]);
+      bytes += scan.block.StoredBytes(scan_->runs[scan.run].primitives);
+      ahead.Expect(scan.block, scan_->runs[scan.run].primitives, keeps[scan.run]);
       loaded.push_back(&scan);
     } else if (probed.empty() || probed.back()->directory != scan.block.directory) {
       probed.push_back(&scan.block);
@@ -121,7 +121,7 @@ void Candidate::Preload(const Io& io) {
   if (bytes > kKeptLocalBytes && !IsRemote(scan_->index.folder())) {
     Check(io, loaded);
   } else {
-    for (BlockScan* scan : loaded) scan->block.Load(io.store, scan_->runs[scan->run].stripes, ahead);
+    for (BlockScan* scan : loaded) scan->block.Load(io.store, scan_->runs[scan->run].primitives, ahead);
   }
   PreloadFiles(io, loaded);
   ParallelFor(ReadersFor(scan_->index.folder()), probed.size(), [&](size_t i) {
@@ -136,7 +136,7 @@ void Candidate::Check(const Io& io, const std::vector<BlockScan*>& blocks) const
     Block loaded;
     for (size_t i = task * kBlocksAtOnce; i < std::min(blocks.size(), (task + 1) * kBlocksAtOnce); ++i) {
       loaded.Become(blocks[i]->block);
-      loaded.Load(io.store, scan_->runs[blocks[i]->run].stripes, ahead);
+      loaded.Load(io.store, scan_->runs[blocks[i]->run].primitives, ahead);
     }
   });
 }

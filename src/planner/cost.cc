@@ -64,7 +64,7 @@ double OfDataFiles(const FileTotals& files, size_t table_columns, double width) 
          (static_cast<double>(files.rows) * width * kPerByte);
 }
 
-double OfBlocks(const Blocks& blocks, size_t stripes, double width, bool follows_pointers, bool fetches) {
+double OfBlocks(const Blocks& blocks, size_t primitives, double width, bool follows_pointers, bool fetches) {
   constexpr double kPerBlock = 1.5;
   constexpr double kPerPage = 0.8;
   constexpr double kPerDecodedByte = 0.00015;
@@ -73,7 +73,7 @@ double OfBlocks(const Blocks& blocks, size_t stripes, double width, bool follows
   constexpr double kPerFetchedRow = 0.1;
   const double per_wanted_row =
       (width * kPerDeliveredByte) + (follows_pointers ? kPerPointer : 0) + (fetches ? kPerFetchedRow : 0);
-  return (static_cast<double>(blocks.count) * (kPerBlock + (kPerPage * static_cast<double>(stripes)))) +
+  return (static_cast<double>(blocks.count) * (kPerBlock + (kPerPage * static_cast<double>(primitives)))) +
          (static_cast<double>(blocks.rows) * width * kPerDecodedByte) +
          (static_cast<double>(blocks.wanted_rows) * per_wanted_row);
 }

@@ -37,7 +37,7 @@ struct Blocks {
   uint64_t wanted_rows = 0;
 };
 
-double OfBlocks(const Blocks& blocks, size_t stripes, double width, bool follows_pointers, bool fetches);
+double OfBlocks(const Blocks& blocks, size_t primitives, double width, bool follows_pointers, bool fetches);
 
 // With more keys from a join, nearly every block of an index would be read, and the search would only add to that.
 uint64_t MostJoinKeys(uint64_t table_rows);

@@ -42,8 +42,8 @@ IndexScan::IndexScan(const Io& io, Index scanned, std::shared_ptr<const IndexSta
     scan.follows_pointers = always_follows || covering.owned < covering.files.size();
     const FindStored find = [&](const Field& column) { return run.FindColumn(column); };
     const auto load = [&](size_t place) {
-      const size_t first = layout.FirstStripe(place);
-      for (size_t i = 0; i < StripeCount(layout.columns()[place]); ++i) scan.stripes.push_back(first + i);
+      const size_t first = layout.FirstPrimitive(place);
+      for (size_t i = 0; i < PrimitiveCount(layout.columns()[place]); ++i) scan.primitives.push_back(first + i);
     };
     const auto lack = [&](const Field* column) {
       scan.follows_pointers = true;
@@ -61,11 +61,11 @@ IndexScan::IndexScan(const Io& io, Index scanned, std::shared_ptr<const IndexSta
       place ? load(*place) : lack(column);
     }
     for (size_t key = 0; scan.search.is_selective() && key < layout.key_count(); ++key) load(key);
-    if (scan.follows_pointers || scan.stripes.empty()) {
-      scan.stripes.insert(scan.stripes.end(), {layout.file_stripe(), layout.position_stripe()});
+    if (scan.follows_pointers || scan.primitives.empty()) {
+      scan.primitives.insert(scan.primitives.end(), {layout.file_primitive(), layout.position_primitive()});
     }
-    std::ranges::sort(scan.stripes);
-    scan.stripes.erase(std::ranges::unique(scan.stripes).begin(), scan.stripes.end());
+    std::ranges::sort(scan.primitives);
+    scan.primitives.erase(std::ranges::unique(scan.primitives).begin(), scan.primitives.end());
   }
 }
 
@@ -73,7 +73,7 @@ void EntrySelector::Expect(size_t first) {
   ahead_ = {};
   for (size_t i = first; i < std::min(first + kBlocksAtOnce, scan_.blocks.size()); ++i) {
     const BlockScan& one = scan_.blocks[i];
-    if (!one.block.is_loaded() && !one.is_spent) ahead_.Expect(one.block, scan_.runs[one.run].stripes);
+    if (!one.block.is_loaded() && !one.is_spent) ahead_.Expect(one.block, scan_.runs[one.run].primitives);
   }
   ahead_.Fetch(io_);
 }
@@ -83,7 +83,7 @@ std::vector<uint32_t>& EntrySelector::Select(const BlockScan& block) {
   const RunScan& run = scan_.runs[run_];
   if (!block.block.is_loaded()) {
     loaded_.Become(block.block);
-    loaded_.Load(io_.store, run.stripes, ahead_);
+    loaded_.Load(io_.store, run.primitives, ahead_);
   }
   decoder_.Open(block.block.is_loaded() ? block.block : loaded_);
   rows_.assign(kAllRows.begin(), kAllRows.begin() + (block.whole ? decoder_.rows() : 0));
@@ -108,8 +108,8 @@ bool EntrySelector::IsDeletedByEquality(const File& file, uint32_t row) {
     const EqualityDeletes& deletes = *file.deletes.equality[set];
     encoded_row_.clear();
     for (size_t i = 0; i < deletes.columns.size(); ++i) {
-      const std::optional<size_t>& stripe = file.equality_stripes[set][i];
-      (stripe ? decoder_.ScalarAt(*stripe, row) : *file.file.Constant(deletes.columns[i])).Encode(encoded_row_);
+      const std::optional<size_t>& primitive = file.equality_primitives[set][i];
+      (primitive ? decoder_.ScalarAt(*primitive, row) : *file.file.Constant(deletes.columns[i])).Encode(encoded_row_);
     }
     if (deletes.Removes(encoded_row_, file.file.sequence)) return true;
   }
@@ -138,12 +138,12 @@ EntrySelector::File EntrySelector::Describe(uint32_t number) const {
     complete = complete && (!scan.columns[i].empty() || described.file.Constant(*scan_.request->columns[i]) != nullptr);
   }
   for (const auto& deletes : described.deletes.equality) {
-    auto& stripes = described.equality_stripes.emplace_back();
+    auto& primitives = described.equality_primitives.emplace_back();
     for (const Field& column : deletes->columns) {
       // The scan loads only columns that the snapshot's schema has.
       const bool is_current = column.is_scalar() && scan_.snapshot->schema().Find(column.id) != nullptr;
       const auto place = is_current ? run.FindColumn(column) : std::nullopt;
-      stripes.push_back(place ? std::optional(run.layout().FirstStripe(*place)) : std::nullopt);
+      primitives.push_back(place ? std::optional(run.layout().FirstPrimitive(*place)) : std::nullopt);
       complete = complete && (place || described.file.Constant(column) != nullptr);
     }
   }

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "index/coverage.h"
-#include "index/sorted/key_search.h"
+#include "index/runs/key_search.h"
 #include "planner/pieces.h"
 #include "table/file_filter.h"
 
@@ -15,8 +15,8 @@ struct RunScan {
   KeySearch search;
   // For each column of the request. Empty if the run lacks it.
   std::vector<std::vector<Piece>> columns;
-  // The stripes to load, sorted.
-  std::vector<size_t> stripes;
+  // The primitive columns to load, sorted.
+  std::vector<size_t> primitives;
   // Whether an entry's fate or values depend on the file that it points to.
   bool follows_pointers = false;
   // Whether some entries can only say which rows to read from the table.
@@ -60,8 +60,8 @@ class EntrySelector {
     Use use = Use::kSkip;
     DataFile file;
     FileDeletes deletes;
-    // For each of deletes.equality, for each of its columns: the stripe, or nothing for a partition value.
-    std::vector<std::vector<std::optional<size_t>>> equality_stripes;
+    // For each of deletes.equality, for each of its columns: the primitive column, or nothing for a partition value.
+    std::vector<std::vector<std::optional<size_t>>> equality_primitives;
     // For kFetch: the positions that the entries seen so far point to.
     std::shared_ptr<Bitmap> to_fetch;
   };

@@ -29,7 +29,7 @@ void PlanFiles::Add(const ScanPlan& plan) {
     if (std::exchange(previous, block.directory.get()) != block.directory.get()) {
       index_files.push_back(block.run->LeafPath(block.leaf));
     }
-    bytes += block.StoredBytes(plan.index->runs[scan.run].stripes);
+    bytes += block.StoredBytes(plan.index->runs[scan.run].primitives);
   }
 }
 

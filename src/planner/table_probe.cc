@@ -12,7 +12,7 @@ using FileChunks = std::vector<std::shared_ptr<const ColumnChunks>>;
 
 // One for each column, or none.
 FileChunks ChunksIn(const Io& io, const DataFile& file, const std::vector<Field>& columns) {
-  const auto key = [&](const Field& column) { return Concat("chunks ", column.id, " ", file.birth, file.path); };
+  const auto key = [&](const Field& column) { return Concat("chunks ", column.id, " ", file.generation, file.path); };
   FileChunks found;
   for (const Field& column : columns) found.push_back(io.cache.Find<ColumnChunks>(key(column)));
   if (std::ranges::count(found, nullptr) == 0) return found;

@@ -53,7 +53,7 @@ std::string DataFile::Identity() const {
   PutVarint(out, bytes);
   PutVarint(out, rows);
   PutString(out, name);
-  PutZigzag(out, birth);
+  PutZigzag(out, generation);
   PutZigzag(out, sequence);
   PutZigzag(out, partition_spec);
   PutVarint(out, std::ranges::count(partition, true, &PartitionValue::is_in_identity));
@@ -85,7 +85,7 @@ DataFile DataFile::FromIdentity(std::string_view identity) {
   file.rows = in.Varint();
   file.rows_are_exact = file.rows != GuessedRows(file.bytes);  // an identity does not say
   file.name = in.String();
-  file.birth = in.Zigzag();
+  file.generation = in.Zigzag();
   file.sequence = in.Zigzag();
   file.partition_spec = static_cast<int>(in.Zigzag());
   file.partition.resize(in.Length());

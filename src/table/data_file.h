@@ -81,7 +81,7 @@ struct DataFile {
   uint64_t bytes = 0;
   uint64_t rows = 0;
   // Tells apart files that had the same name at different times.
-  int64_t birth = 0;
+  int64_t generation = 0;
   // In Iceberg it decides which deletes apply. For plain files it stands for all else that decides what is read.
   int64_t sequence = 0;
   int partition_spec = 0;

@@ -28,7 +28,7 @@ SeenBounds ReadBounds(const Io& io, const DataFile& file, const Field& column) {
     seen.bounds.may_have_null = true;
     return seen;
   }
-  io.host.ReadRows(file, {column}, Absence::kFill, [&](uint64_t /*position*/, std::span<const Scalar> row) {
+  io.host.ReadRows(file, {column}, MissingColumnPolicy::kFill, [&](uint64_t /*position*/, std::span<const Scalar> row) {
     if (row[0].is_null()) {
       seen.bounds.may_have_null = true;
     } else {

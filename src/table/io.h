@@ -12,7 +12,7 @@
 namespace lakedex {
 
 // What to make of a file that lacks a wanted column.
-enum class Absence : uint8_t {
+enum class MissingColumnPolicy : uint8_t {
   // It gets its partition value, its default, or NULL.
   kFill,
   // The same, but a file with no field ids at all is refused: for a table without a name mapping.
@@ -21,8 +21,8 @@ enum class Absence : uint8_t {
   kRefuse,
 };
 
-inline Absence AbsenceIn(const Schema& schema) {
-  return schema.has_name_mapping ? Absence::kFill : Absence::kFillIfIdentified;
+inline MissingColumnPolicy MissingColumnPolicyOf(const Schema& schema) {
+  return schema.has_name_mapping ? MissingColumnPolicy::kFill : MissingColumnPolicy::kFillIfIdentified;
 }
 
 // What a file says about itself.
@@ -71,7 +71,7 @@ class Host {
   virtual ~Host() = default;
 
   // Visits every row of a file in order. A column is a scalar, or a struct with one field, down to a scalar.
-  virtual void ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  virtual void ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                         const RowVisitor& visit) = 0;
   // Visits every row as a JSON object, without its NULL fields. The columns hold texts, integers and booleans.
   virtual void ReadAsJson(const DataFile& file, const std::vector<Field>& columns,
@@ -85,7 +85,8 @@ class Host {
   virtual void CheckInterrupt() = 0;
   virtual size_t threads() = 0;
 
-  // Names all that decides which dates and timestamps it reads where calendars differ: see Stripe::modern_from.
+  // Names all that decides which dates and timestamps it reads where calendars differ: see
+  // PrimitiveColumn::modern_from.
   virtual std::string calendar() { return "as stored"; }
   // The session's zone. Whatever is cached, and follows from the two conversions below, has this in its key.
   virtual std::string time_zone() { return "UTC"; }
@@ -106,9 +107,9 @@ class Host {
     return {};
   }
   // ReadRows, for the given positions alone.
-  virtual void ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  virtual void ReadRowsAt(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                           const Bitmap& positions, const RowVisitor& visit) {
-    ReadRows(file, columns, absence, [&](uint64_t position, std::span<const Scalar> row) {
+    ReadRows(file, columns, on_missing, [&](uint64_t position, std::span<const Scalar> row) {
       if (positions.Contains(position)) visit(position, row);
     });
   }

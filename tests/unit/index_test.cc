@@ -5,8 +5,8 @@
 #include <numeric>
 #include <random>
 
-#include "index/sorted/encodings.h"
-#include "index/sorted/key_ranges.h"
+#include "index/runs/encodings.h"
+#include "index/runs/key_ranges.h"
 #include "maintenance/optimize.h"
 #include "support/lake.h"
 

@@ -17,7 +17,7 @@ void PutShortString(const char* bytes, uint32_t size, void* out) {
   std::memcpy(static_cast<char*>(out) + sizeof(first), &second, sizeof(second));
 }
 
-void CopyStrings(const StripeData& data, std::span<const uint32_t> slots, Vector& result, db::string_t* out) {
+void CopyStrings(const PrimitiveData& data, std::span<const uint32_t> slots, Vector& result, db::string_t* out) {
   const uint32_t* offsets = data.offsets.data();
   const char* bytes = data.bytes.data();
   const uint32_t begin = offsets[slots.front()];
@@ -51,31 +51,31 @@ void CopyNumbers(const From* values, std::span<const uint32_t> slots, To* out) {
   }
 }
 
-Int128 WideAt(const Stripe& stripe, const StripeData& data, uint32_t slot) {
-  if (stripe.holds_integers()) return data.integers[slot];
+Int128 WideAt(const PrimitiveColumn& primitive, const PrimitiveData& data, uint32_t slot) {
+  if (primitive.holds_integers()) return data.integers[slot];
   return data.BytesAt(slot).empty() ? 0 : FromBigEndian(data.BytesAt(slot));
 }
 
-void CopyScalars(const Stripe& stripe, const StripeData& data, std::span<const uint32_t> slots, Vector& result,
-                 idx_t offset) {
+void CopyScalars(const PrimitiveColumn& primitive, const PrimitiveData& data, std::span<const uint32_t> slots,
+                 Vector& result, idx_t offset) {
   WithStorageType(result.GetType(), [&]<typename T>(T) {
     T* out = MutableData<T>(result) + offset;
     if constexpr (std::is_same_v<T, db::string_t>) {
       CopyStrings(data, slots, result, out);
     } else if constexpr (std::is_same_v<T, db::hugeint_t>) {
-      for (const uint32_t slot : slots) *out++ = HugeOf(WideAt(stripe, data, slot), !stripe.is_decimal);
+      for (const uint32_t slot : slots) *out++ = HugeOf(WideAt(primitive, data, slot), !primitive.is_decimal);
     } else if constexpr (std::is_floating_point_v<T>) {
       CopyNumbers(data.reals.data(), slots, out);
-    } else if (stripe.holds_integers()) {
+    } else if (primitive.holds_integers()) {
       CopyNumbers(data.integers.data(), slots, out);
     } else {
-      for (const uint32_t slot : slots) *out++ = static_cast<T>(WideAt(stripe, data, slot));
+      for (const uint32_t slot : slots) *out++ = static_cast<T>(WideAt(primitive, data, slot));
     }
   });
   if (!data.has_nulls) return;
   db::ValidityMask& validity = MutableValidity(result);
   const uint8_t* levels = data.definitions.data();
-  const uint8_t present_level = stripe.max_definition;
+  const uint8_t present_level = primitive.max_definition;
   constexpr size_t kBits = db::ValidityMask::BITS_PER_VALUE;
   for (size_t i = 0; i < slots.size();) {
     const size_t word = (offset + i) / kBits;
@@ -89,13 +89,13 @@ void CopyScalars(const Stripe& stripe, const StripeData& data, std::span<const u
   }
 }
 
-// Walks the stripes of one nested column, a row at a time.
+// Walks the primitive columns of one nested column, a row at a time.
 class NestedReader {
  public:
   NestedReader(BlockDecoder& block, size_t column) : field_(block.layout().columns()[column]) {
-    const size_t first = block.layout().FirstStripe(column);
-    for (size_t i = first; i < first + StripeCount(field_); ++i) {
-      cursors_.push_back({&block.layout().stripes()[i], &block.Data(i)});
+    const size_t first = block.layout().FirstPrimitive(column);
+    for (size_t i = first; i < first + PrimitiveCount(field_); ++i) {
+      cursors_.push_back({&block.layout().primitives()[i], &block.Data(i)});
     }
   }
 
@@ -112,8 +112,8 @@ class NestedReader {
 
  private:
   struct Cursor {
-    const Stripe* stripe;
-    const StripeData* data;
+    const PrimitiveColumn* primitive;
+    const PrimitiveData* data;
     uint32_t slot = 0;
 
     // Whether the slot goes on with a list that at least `depth` lists enclose.
@@ -126,7 +126,7 @@ class NestedReader {
   };
 
   static void ReadChildren(const Field& field, Cursor* cursors, Parent parent, Vector& result, idx_t at) {
-    for (size_t i = 0; i < field.children.size(); cursors += StripeCount(field.children[i++])) {
+    for (size_t i = 0; i < field.children.size(); cursors += PrimitiveCount(field.children[i++])) {
       Vector& child = field.kind == TypeKind::kList ? result : StructField(result, i);
       ReadValue(field.children[i], cursors, parent, field.kind == TypeKind::kMap && i == 0, child, at);
     }
@@ -135,7 +135,7 @@ class NestedReader {
   static void ReadValue(const Field& field, Cursor* cursors, Parent parent, bool required, Vector& result, idx_t at) {
     const uint8_t definition = cursors->data->definitions.at(cursors->slot);
     if (!field.is_nested()) {
-      CopyScalars(*cursors->stripe, *cursors->data, {&cursors->slot, 1}, result, at);
+      CopyScalars(*cursors->primitive, *cursors->data, {&cursors->slot, 1}, result, at);
       ++cursors->slot;
       return;
     }
@@ -147,7 +147,7 @@ class NestedReader {
       MutableData<db::list_entry_t>(result)[at] = {db::ListVector::GetListSize(result), 0};
     }
     if (definition <= parent.definition) {
-      for (size_t i = 0; i < StripeCount(field); ++i) ++cursors[i].slot;
+      for (size_t i = 0; i < PrimitiveCount(field); ++i) ++cursors[i].slot;
       return;
     }
     ++parent.definition;
@@ -175,8 +175,8 @@ void Assemble(BlockDecoder& block, size_t column, std::span<const uint32_t> rows
     for (const uint32_t row : rows) reader.Read(row, result, offset++);
     return;
   }
-  const size_t stripe = block.layout().FirstStripe(column);
-  CopyScalars(block.layout().stripes()[stripe], block.Data(stripe), rows, result, offset);
+  const size_t primitive = block.layout().FirstPrimitive(column);
+  CopyScalars(block.layout().primitives()[primitive], block.Data(primitive), rows, result, offset);
 }
 
 }  // namespace lakedex::duck

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "duckdb/api.h"
-#include "index/sorted/block.h"
+#include "index/runs/block.h"
 
 namespace lakedex::duck {
 

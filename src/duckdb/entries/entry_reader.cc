@@ -9,7 +9,7 @@ EntryReader::EntryReader(ClientContext& context, const Io& io, const EntrySource
       io_(io),
       source_(source),
       outputs_(OutputsOf(source.layout.table_columns())),
-      files_(io.store, outputs_, source.absence, [this](size_t file) {
+      files_(io.store, outputs_, source.on_missing, [this](size_t file) {
         return FileRead{std::make_shared<DataFile>(source_.files[file].file), {omitted_[file]}};
       }) {
   constexpr uint64_t kMostFiles = uint64_t{1} << (64 - kPositionBits);
@@ -60,21 +60,21 @@ void EntryReader::ReadLeaf(const Leaf& leaf, DataChunk& chunk, const Consume& co
   const Run& run = *leaf.run->run;
   const Layout& layout = run.layout();
   std::vector<size_t> columns;
-  std::vector<size_t> stripes = {layout.file_stripe(), layout.position_stripe()};
+  std::vector<size_t> primitives = {layout.file_primitive(), layout.position_primitive()};
   for (const Field& field : source_.layout.table_columns()) {
     columns.push_back(layout.Find(field.term()).value());
-    for (size_t i = 0; i < StripeCount(field); ++i) stripes.push_back(layout.FirstStripe(columns.back()) + i);
+    for (size_t i = 0; i < PrimitiveCount(field); ++i) primitives.push_back(layout.FirstPrimitive(columns.back()) + i);
   }
-  std::ranges::sort(stripes);
+  std::ranges::sort(primitives);
   Block block{&run, leaf.number, 0, run.Directory(io_, leaf.number)};
   BlockDecoder decoder;
   std::vector<uint32_t> rows;
   ReadAhead ahead;
-  for (; block.number < block.directory->block_count(); ++block.number) ahead.Expect(block, stripes);
+  for (; block.number < block.directory->block_count(); ++block.number) ahead.Expect(block, primitives);
   ahead.Fetch(io_);
   for (block.number = 0; block.number < block.directory->block_count(); ++block.number) {
     io_.host.CheckInterrupt();
-    block.Load(io_.store, stripes, ahead);
+    block.Load(io_.store, primitives, ahead);
     decoder.Open(block);
     chunk.Reset();
     rows.clear();

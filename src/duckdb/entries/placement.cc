@@ -4,8 +4,8 @@
 
 #include "common/parallel.h"
 #include "duckdb/values.h"
-#include "index/sorted/buckets.h"
-#include "index/sorted/curve.h"
+#include "index/runs/buckets.h"
+#include "index/runs/curve.h"
 
 namespace lakedex::duck {
 

@@ -16,7 +16,7 @@ struct Levels {
 };
 
 template <typename T>
-void AppendValues(const T* values, idx_t count, bool is_uuid, StripeData& data) {
+void AppendValues(const T* values, idx_t count, bool is_uuid, PrimitiveData& data) {
   if constexpr (std::is_same_v<T, db::string_t>) {
     size_t end = data.bytes.size();
     const size_t first_slot = data.offsets.size() - 1;
@@ -39,7 +39,8 @@ void AppendValues(const T* values, idx_t count, bool is_uuid, StripeData& data) 
   }
 }
 
-void ShredScalars(Vector& vector, idx_t first, idx_t count, Levels levels, const Stripe& stripe, StripeData& data) {
+void ShredScalars(Vector& vector, idx_t first, idx_t count, Levels levels, const PrimitiveColumn& primitive,
+                  PrimitiveData& data) {
   const db::ValidityMask& validity = FlatVector::Validity(vector);
   const bool is_uuid = vector.GetType().id() == LogicalTypeId::UUID;
   WithStorageType(vector.GetType(), [&]<typename T>(T) {
@@ -47,52 +48,54 @@ void ShredScalars(Vector& vector, idx_t first, idx_t count, Levels levels, const
       idx_t next_null = validity.AllValid() ? end : row;
       while (next_null < end && validity.RowIsValid(next_null)) ++next_null;
       AppendValues(FlatVector::GetData<T>(vector) + row, next_null - row, is_uuid, data);
-      data.definitions.insert(data.definitions.end(), next_null - row, stripe.max_definition);
-      if (stripe.max_repetition > 0) {
+      data.definitions.insert(data.definitions.end(), next_null - row, primitive.max_definition);
+      if (primitive.max_repetition > 0) {
         data.repetitions.insert(data.repetitions.end(), next_null - row, levels.repetition);
       }
       row = next_null;
-      if (row < end) data.AddNull(stripe, levels.repetition, levels.definition);
+      if (row < end) data.AddNull(primitive, levels.repetition, levels.definition);
     }
   });
 }
 
-void ShredValue(const Field& field, Vector& vector, idx_t row, Levels levels, bool required, const Stripe* stripes,
-                StripeData* data);
+void ShredValue(const Field& field, Vector& vector, idx_t row, Levels levels, bool required,
+                const PrimitiveColumn* primitives, PrimitiveData* data);
 
-void ShredChildren(const Field& field, Vector& vector, idx_t row, Levels levels, const Stripe* stripes,
-                   StripeData* data) {
-  for (size_t i = 0, stripe = 0; i < field.children.size(); stripe += StripeCount(field.children[i++])) {
+void ShredChildren(const Field& field, Vector& vector, idx_t row, Levels levels, const PrimitiveColumn* primitives,
+                   PrimitiveData* data) {
+  for (size_t i = 0, primitive = 0; i < field.children.size(); primitive += PrimitiveCount(field.children[i++])) {
     Vector& child = field.kind == TypeKind::kList ? vector : StructField(vector, i);
-    ShredValue(field.children[i], child, row, levels, field.kind == TypeKind::kMap && i == 0, stripes + stripe,
-               data + stripe);
+    ShredValue(field.children[i], child, row, levels, field.kind == TypeKind::kMap && i == 0, primitives + primitive,
+               data + primitive);
   }
 }
 
-void ShredValue(const Field& field, Vector& vector, idx_t row, Levels levels, bool required, const Stripe* stripes,
-                StripeData* data) {
+void ShredValue(const Field& field, Vector& vector, idx_t row, Levels levels, bool required,
+                const PrimitiveColumn* primitives, PrimitiveData* data) {
   const auto stop_here = [&] {
-    for (size_t i = 0; i < StripeCount(field); ++i) data[i].AddNull(stripes[i], levels.repetition, levels.definition);
+    for (size_t i = 0; i < PrimitiveCount(field); ++i)
+      data[i].AddNull(primitives[i], levels.repetition, levels.definition);
   };
   if (required && FlatVector::IsNull(vector, row)) Fail(ErrorKind::kCorrupt, "A map in the table has a NULL key.");
-  if (!field.is_nested()) return ShredScalars(vector, row, 1, levels, *stripes, *data);
+  if (!field.is_nested()) return ShredScalars(vector, row, 1, levels, *primitives, *data);
   if (FlatVector::IsNull(vector, row)) return stop_here();
   if (!required) ++levels.definition;
-  if (field.kind == TypeKind::kStruct) return ShredChildren(field, vector, row, levels, stripes, data);
+  if (field.kind == TypeKind::kStruct) return ShredChildren(field, vector, row, levels, primitives, data);
   const db::list_entry_t list = FlatVector::GetData<db::list_entry_t>(vector)[row];
   if (list.length == 0) return stop_here();
   ++levels.definition;
   ++levels.depth;
   for (idx_t i = 0; i < list.length; ++i, levels.repetition = levels.depth) {
-    ShredChildren(field, db::ListVector::GetEntry(vector), list.offset + i, levels, stripes, data);
+    ShredChildren(field, db::ListVector::GetEntry(vector), list.offset + i, levels, primitives, data);
   }
 }
 
 }  // namespace
 
-void Shred(const Field& field, Vector& vector, idx_t first, idx_t count, const Stripe* stripes, StripeData* data) {
-  if (!field.is_nested()) return ShredScalars(vector, first, count, {}, *stripes, *data);
-  for (idx_t row = first; row < first + count; ++row) ShredValue(field, vector, row, {}, false, stripes, data);
+void Shred(const Field& field, Vector& vector, idx_t first, idx_t count, const PrimitiveColumn* primitives,
+           PrimitiveData* data) {
+  if (!field.is_nested()) return ShredScalars(vector, first, count, {}, *primitives, *data);
+  for (idx_t row = first; row < first + count; ++row) ShredValue(field, vector, row, {}, false, primitives, data);
 }
 
 void FlattenDeeply(Vector& vector, idx_t count) {

@@ -121,14 +121,15 @@ void Sorter::Append(DataChunk& entries, LeafWriter& leaves) const {
   constexpr idx_t kRowsPerStep = 128;
   for (Vector& vector : entries.data) FlattenDeeply(vector, entries.size());
   const auto* pointers = FlatVector::GetData<int64_t>(entries.data.back());
-  std::vector<StripeData>& data = leaves.stripes();
-  StripeData& files = data[layout_.file_stripe()];
-  StripeData& positions = data[layout_.position_stripe()];
+  std::vector<PrimitiveData>& data = leaves.primitives();
+  PrimitiveData& files = data[layout_.file_primitive()];
+  PrimitiveData& positions = data[layout_.position_primitive()];
   for (idx_t first = 0, count = 0; first < entries.size(); first += count) {
     count = std::min({kRowsPerStep, idx_t{leaves.room()}, entries.size() - first});
     for (size_t column = 0; column < layout_.columns().size(); ++column) {
-      const size_t stripe = layout_.FirstStripe(column);
-      Shred(layout_.columns()[column], entries.data[column], first, count, &layout_.stripes()[stripe], &data[stripe]);
+      const size_t primitive = layout_.FirstPrimitive(column);
+      Shred(layout_.columns()[column], entries.data[column], first, count, &layout_.primitives()[primitive],
+            &data[primitive]);
     }
     for (idx_t row = first; row < first + count; ++row) {
       files.integers.push_back(static_cast<int64_t>(FileOfPointer(pointers[row])));

@@ -14,7 +14,7 @@ namespace {
 struct FileUses : db::ObjectCacheEntry {
   struct Use {
     uint64_t table;
-    int64_t birth;
+    int64_t generation;
     // How many snapshots its table had by then.
     uint64_t snapshots;
   };
@@ -43,9 +43,9 @@ void NoteOpening(ClientContext& context, const DataFile& file, const std::string
   const auto uses = FileUses::Of(context);
   const std::scoped_lock lock(uses->mutex);
   FileUses::Use& last = uses->files[opened_as];
-  const bool is_other = last.table != file.table || last.birth != file.birth;
+  const bool is_other = last.table != file.table || last.generation != file.generation;
   if (is_other && file.table != 0 && !IsRemote(file.path)) Uncache(context, opened_as);
-  last = {file.table, file.birth, uses->tables[file.table].snapshots};
+  last = {file.table, file.generation, uses->tables[file.table].snapshots};
 }
 
 void NoteScan(ClientContext& context, const SnapshotInfo& snapshot) {

@@ -36,7 +36,7 @@ std::vector<ColumnChunks> ReadColumnChunks(ClientContext& context, Store& store,
   if (file.format != FileFormat::kParquet) return {};
   return Parsing(file.path, [&] {
     const std::vector<Output> outputs = OutputsOf(columns);
-    const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, outputs, Absence::kFill);
+    const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, outputs, MissingColumnPolicy::kFill);
     const ParquetFile& parquet = opened.parquet();
     const auto& groups = parquet.footer().row_groups;
     std::vector<ColumnChunks> found;
@@ -65,7 +65,7 @@ FileStatistics ReadStatistics(ClientContext& context, Store& store, const DataFi
                               const std::vector<Field>& columns) {
   return Parsing(file.path, [&] {
     const std::vector<Output> outputs = OutputsOf(columns);
-    const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, outputs, Absence::kFill);
+    const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, outputs, MissingColumnPolicy::kFill);
     FileStatistics statistics;
     for (size_t i = 0; i < columns.size(); ++i) {
       const ColumnMapping& mapping = opened.sources()[i].mapping.value();

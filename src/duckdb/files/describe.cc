@@ -133,7 +133,7 @@ FileDescription DescribeFile(ClientContext& context, Store& store, const DataFil
     Fail(ErrorKind::kUsage, "Reader options are for CSV and JSON files. Leave them out.");
   }
   if (file.format != FileFormat::kParquet) return {FieldsOf(OpenRows(context, store, file, {})->columns())};
-  const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, {}, Absence::kFill);
+  const OpenedFile opened(context, store, {std::make_shared<DataFile>(file)}, {}, MissingColumnPolicy::kFill);
   return {FieldsOf(opened.columns()), opened.parquet().footer().num_rows};
 }
 

@@ -35,7 +35,7 @@ void FileCursor::Open(size_t task) {
         return;
       }
       shared.opened = Parsing(read.file->path, [&] {
-        return std::make_shared<OpenedFile>(context_, tasks_.store_, read, tasks_.outputs_, tasks_.absence_);
+        return std::make_shared<OpenedFile>(context_, tasks_.store_, read, tasks_.outputs_, tasks_.on_missing_);
       });
       bytes_read_ += shared.opened->is_parquet() ? shared.opened->parquet().footer_bytes() : read.file->bytes;
       if (tasks_.checks_ids && LacksIds(shared.opened->columns())) tasks_.met_missing_ids_ = true;

@@ -16,8 +16,8 @@ class FileTasks {
   using Describe = std::function<FileRead(size_t file)>;
 
   // `store` and `outputs` must outlive the tasks.
-  FileTasks(Store& store, const std::vector<Output>& outputs, Absence absence, Describe describe)
-      : store_(store), outputs_(outputs), absence_(absence), describe_(std::move(describe)) {}
+  FileTasks(Store& store, const std::vector<Output>& outputs, MissingColumnPolicy on_missing, Describe describe)
+      : store_(store), outputs_(outputs), on_missing_(on_missing), describe_(std::move(describe)) {}
 
   // These add the next file, before any task is read.
   void Add(const DataFile& file);
@@ -52,7 +52,7 @@ class FileTasks {
 
   Store& store_;
   const std::vector<Output>& outputs_;
-  Absence absence_;
+  MissingColumnPolicy on_missing_;
   Describe describe_;
   std::vector<Task> tasks_;
   std::deque<Shared> files_;

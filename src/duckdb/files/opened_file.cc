@@ -73,7 +73,7 @@ bool HasDoubtfulBounds(const ParquetFile& file, idx_t column) {
 }
 
 OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, const std::vector<Output>& outputs,
-                       Absence absence)
+                       MissingColumnPolicy on_missing)
     : context_(context), read_(std::move(read)) {
   const DataFile& file = *read_.file;
   if (!Value::StringIsValid(file.path)) Fail(ErrorKind::kCorrupt, "its path is not UTF-8");
@@ -87,7 +87,7 @@ OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, cons
     rows_ = OpenRows(context, store, file, fields);
   }
   const auto has_id = [](const db::MultiFileColumnDefinition& column) { return !column.identifier.IsNull(); };
-  if (absence == Absence::kFillIfIdentified && std::ranges::none_of(columns(), has_id)) {
+  if (on_missing == MissingColumnPolicy::kFillIfIdentified && std::ranges::none_of(columns(), has_id)) {
     Fail(ErrorKind::kUnsupported, Quote(read_.file->path),
          " has no field ids, and the table has no name mapping. Set the table's property ",
          "schema.name-mapping.default.");
@@ -96,15 +96,16 @@ OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, cons
   for (const Output& output : outputs) {
     using Kind = Output::Kind;
     Source& source = sources_.emplace_back();
-    if (output.kind == Kind::kColumn) source = Want(*output.field, absence, output.parts);
-    if (output.kind == Kind::kRowId) source = Want({.id = kRowIdField}, Absence::kFill);
-    if (output.kind == Kind::kLastUpdatedSequence) source = Want({.id = kLastUpdatedSequenceField}, Absence::kFill);
+    if (output.kind == Kind::kColumn) source = Want(*output.field, on_missing, output.parts);
+    if (output.kind == Kind::kRowId) source = Want({.id = kRowIdField}, MissingColumnPolicy::kFill);
+    if (output.kind == Kind::kLastUpdatedSequence)
+      source = Want({.id = kLastUpdatedSequenceField}, MissingColumnPolicy::kFill);
     if (output.kind == Kind::kColumn) PushDown(output, source);
     needs_positions = needs_positions || output.kind == Kind::kPosition || output.kind == Kind::kRowId;
   }
   for (const auto& deletes : read_.deletes.equality) {
     auto& sources = equality_sources_.emplace_back();
-    for (const Field& column : deletes->columns) sources.push_back(Want(column, Absence::kFill));
+    for (const Field& column : deletes->columns) sources.push_back(Want(column, MissingColumnPolicy::kFill));
   }
   if (rows_) {
     position_input_ = raw_types_.size();
@@ -144,12 +145,13 @@ void OpenedFile::Source::Apply(DataChunk& raw, Vector& result) const {
   Derive(derivation->term, derivation->source, source, raw.size(), result);
 }
 
-OpenedFile::Source OpenedFile::Want(const Field& field, Absence absence, const db::vector<db::ColumnIndex>& parts) {
+OpenedFile::Source OpenedFile::Want(const Field& field, MissingColumnPolicy on_missing,
+                                    const db::vector<db::ColumnIndex>& parts) {
   Source source{ColumnMapping(*read_.file, field.stored(), columns(), field.stored().cast.empty() ? nullptr : &context_,
                               last_found_),
                 std::nullopt, false, field.derivation};
   const std::optional<idx_t> column = source.mapping->source();
-  if (!column && absence == Absence::kRefuse) {
+  if (!column && on_missing == MissingColumnPolicy::kRefuse) {
     Fail(ErrorKind::kCorrupt, "it lacks the column ", Quote(field.name), " (field id ", field.id, ")");
   }
   if (!column) return source;

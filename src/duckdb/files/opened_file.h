@@ -38,7 +38,8 @@ class OpenedFile {
   };
 
   // `store` and `outputs` must outlive it.
-  OpenedFile(ClientContext& context, Store& store, FileRead read, const std::vector<Output>& outputs, Absence absence);
+  OpenedFile(ClientContext& context, Store& store, FileRead read, const std::vector<Output>& outputs,
+             MissingColumnPolicy on_missing);
 
   const FileRead& read() const { return read_; }
   const FileColumns& columns() const { return rows_ ? rows_->columns() : parquet_->reader().columns; }
@@ -60,7 +61,7 @@ class OpenedFile {
 
  private:
   // `parts` are as in Output.
-  Source Want(const Field& field, Absence absence, const db::vector<db::ColumnIndex>& parts = {});
+  Source Want(const Field& field, MissingColumnPolicy on_missing, const db::vector<db::ColumnIndex>& parts = {});
   idx_t Input(const db::ColumnIndex& column, const LogicalType& type);
   void PushDown(const Output& output, Source& source);
 

@@ -13,7 +13,7 @@ struct Tolerated {
 };
 
 std::string ToleratedKey(const DataFile& file) {
-  return Concat("tolerated ", OptionsKey(file.access->options), file.path, " ", file.birth);
+  return Concat("tolerated ", OptionsKey(file.access->options), file.path, " ", file.generation);
 }
 
 bool HasMixedLineEnds(ClientContext& context, const std::string& path) {

@@ -27,7 +27,7 @@ struct SharedScan : db::GlobalTableFunctionState {
         request(RequestOf(bind, outputs, true)),
         plan(PlanScan(engine.io(), HomeOf(context), bind.snapshot, request, PlanOptionsOf(context))),
         index_tasks(plan.index ? IndexCursor::TaskCount(*plan.index) : 0),
-        files(engine.io().store, outputs, AbsenceIn(bind.snapshot->schema()), [this, &bind](size_t number) {
+        files(engine.io().store, outputs, MissingColumnPolicyOf(bind.snapshot->schema()), [this, &bind](size_t number) {
           const FileScan& scan = plan.files[number];
           return FileRead{scan.file, bind.snapshot->DeletesOf(engine.io(), *scan.file), scan.only};
         }) {

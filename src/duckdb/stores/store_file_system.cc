@@ -70,7 +70,7 @@ db::OpenFileInfo Marked(const DataFile& file, uint64_t size, Store* store, const
       {"lakedex_store", Value::POINTER(reinterpret_cast<uintptr_t>(store))},
       {"lakedex_content", Value::POINTER(reinterpret_cast<uintptr_t>(content))},
       {"file_size", Value::BIGINT(static_cast<int64_t>(size))},
-      {"etag", Value(Concat(size, " ", file.table, " ", file.birth, " ", Fingerprint(file.name)))}};
+      {"etag", Value(Concat(size, " ", file.table, " ", file.generation, " ", Fingerprint(file.name)))}};
   return info;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "index/runs/run_writer.h"
 #include "index/skipping/sketch.h"
-#include "index/sorted/run_writer.h"
 
 namespace lakedex {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "index/sorted/key_ranges.h"
+#include "index/runs/key_ranges.h"
 #include "planner/advisor/model.h"
 #include "planner/cost.h"
 

@@ -88,7 +88,7 @@ Sample::Sample(const Io& io, const Snapshot& snapshot, std::vector<Field> fields
       part.positions.push_back(position);
       for (size_t column = 0; column < row.size(); ++column) part.columns[column].push_back(row[column]);
     };
-    io.host.ReadRowsAt(*files_[part.file].file, fields_, AbsenceIn(snapshot.schema()), part.wanted, keep);
+    io.host.ReadRowsAt(*files_[part.file].file, fields_, MissingColumnPolicyOf(snapshot.schema()), part.wanted, keep);
   });
 
   uint32_t stretch = 0;

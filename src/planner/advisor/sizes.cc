@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "common/hash.h"
+#include "index/runs/curve.h"
+#include "index/runs/page.h"
 #include "index/skipping/bloom.h"
 #include "index/skipping/sketch.h"
-#include "index/sorted/curve.h"
-#include "index/sorted/page.h"
 #include "planner/cost.h"
 
 namespace lakedex::advisor {
@@ -19,12 +19,12 @@ constexpr double kBytesPerPage = 95;
 constexpr size_t kMostBlocks = 32;
 constexpr double kBytesPerIndex = 120;
 
-void AddValue(const Stripe& stripe, const Scalar& value, StripeData& data) {
-  if (value.is_null()) return data.AddNull(stripe, 0, 0);
-  data.definitions.push_back(stripe.max_definition);
-  if (stripe.holds_integers()) {
+void AddValue(const PrimitiveColumn& primitive, const Scalar& value, PrimitiveData& data) {
+  if (value.is_null()) return data.AddNull(primitive, 0, 0);
+  data.definitions.push_back(primitive.max_definition);
+  if (primitive.holds_integers()) {
     data.integers.push_back(static_cast<int64_t>(value.integer()));
-  } else if (stripe.holds_reals()) {
+  } else if (primitive.holds_reals()) {
     data.reals.push_back(value.real());
   } else {
     data.AddBytes(value.is_bytes() ? value.bytes() : ToBigEndian(value.integer()));
@@ -97,8 +97,8 @@ void Sizes::Arrange() {
 }
 
 // Per row.
-double Sizes::OfRows(const Stripe& stripe, const Fill& fill, const std::vector<uint32_t>& order) const {
-  StripeData data;
+double Sizes::OfRows(const PrimitiveColumn& primitive, const Fill& fill, const std::vector<uint32_t>& order) const {
+  PrimitiveData data;
   std::string page;
   std::string compressed;
   double bytes = 0;
@@ -107,8 +107,8 @@ double Sizes::OfRows(const Stripe& stripe, const Fill& fill, const std::vector<u
   for (size_t first = 0; first < order.size(); first += step) {
     data.Clear();
     for (size_t i = first; i < std::min(first + kBlockRows, order.size()); ++i) fill(order[i], data);
-    EncodePage(stripe, data, page);
-    bytes += static_cast<double>(StoredBody(stripe, page, compressed).size()) + kBytesPerPage;
+    EncodePage(primitive, data, page);
+    bytes += static_cast<double>(StoredBody(primitive, page, compressed).size()) + kBytesPerPage;
     rows += static_cast<double>(data.size());
   }
   return bytes / rows;
@@ -116,13 +116,14 @@ double Sizes::OfRows(const Stripe& stripe, const Fill& fill, const std::vector<u
 
 // The more rows are sorted, the more alike neighbours are. So the trend from a quarter of the sample to all of it is
 // carried on to the table's size.
-double Sizes::OfStripe(const Stripe& stripe, const Fill& fill) {
+double Sizes::OfPrimitive(const PrimitiveColumn& primitive, const Fill& fill) {
   constexpr double kLeastShare = 0.2;
   const auto rows = static_cast<double>(sample_->table().rows);
   const auto sampled = static_cast<double>(all_.size());
-  const double now = OfRows(stripe, fill, all_);
+  const double now = OfRows(primitive, fill, all_);
   if (rows <= sampled || quarter_.size() < kBlockRows || quarter_.size() == all_.size()) return now * rows;
-  const double fall = (OfRows(stripe, fill, quarter_) - now) / std::log(sampled / static_cast<double>(quarter_.size()));
+  const double fall =
+      (OfRows(primitive, fill, quarter_) - now) / std::log(sampled / static_cast<double>(quarter_.size()));
   return std::clamp(now - (fall * std::log(rows / sampled)), now * kLeastShare, now) * rows;
 }
 
@@ -187,7 +188,7 @@ double Sizes::OfKeys() {
   Arrange();
   for (const Term& key : design_.keys) bytes += OfColumn(key);
   for (const auto pointer : {&Sample::Row::file, &Sample::Row::position}) {
-    bytes += OfStripe({}, [&](uint32_t row, StripeData& data) {
+    bytes += OfPrimitive({}, [&](uint32_t row, PrimitiveData& data) {
       data.definitions.push_back(0);
       data.integers.push_back(sample_->rows()[row].*pointer);
     });
@@ -207,11 +208,13 @@ double Sizes::OfColumn(const Term& term) {
   }
   Arrange();
   const Sample::Column* column = sample_->Find(term);
-  const Stripe stripe = Layout({column->field}, 1).stripes().front();
-  const Fill fill = [&](uint32_t row, StripeData& data) { AddValue(stripe, column->values[column->ranks[row]], data); };
-  known->second = OfStripe(stripe, fill);
+  const PrimitiveColumn primitive = Layout({column->field}, 1).primitives().front();
+  const Fill fill = [&](uint32_t row, PrimitiveData& data) {
+    AddValue(primitive, column->values[column->ranks[row]], data);
+  };
+  known->second = OfPrimitive(primitive, fill);
   if (const std::vector<uint32_t> rows = RowsIfDependent(*column); !rows.empty()) {
-    known->second = std::min(known->second, OfRows(stripe, fill, rows) * static_cast<double>(sample_->table().rows));
+    known->second = std::min(known->second, OfRows(primitive, fill, rows) * static_cast<double>(sample_->table().rows));
   }
   return known->second += OfUnseenValues(*column);
 }

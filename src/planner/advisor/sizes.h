@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/sorted/stripe_data.h"
+#include "index/runs/primitive_data.h"
 #include "planner/advisor/design.h"
 #include "planner/advisor/sample.h"
 
@@ -17,13 +17,13 @@ class Sizes {
   double OfColumn(const Term& term);
 
  private:
-  using Fill = std::function<void(uint32_t row, StripeData& data)>;
+  using Fill = std::function<void(uint32_t row, PrimitiveData& data)>;
 
   // Picks the sample, and fills `all_` and `quarter_`, unless that is done.
   void Arrange();
   void Sort();
-  double OfStripe(const Stripe& stripe, const Fill& fill);
-  double OfRows(const Stripe& stripe, const Fill& fill, const std::vector<uint32_t>& order) const;
+  double OfPrimitive(const PrimitiveColumn& primitive, const Fill& fill);
+  double OfRows(const PrimitiveColumn& primitive, const Fill& fill, const std::vector<uint32_t>& order) const;
   std::vector<uint32_t> RowsIfDependent(const Sample::Column& column) const;
   double OfUnseenValues(const Sample::Column& column) const;
   double OfSketches() const;

@@ -177,7 +177,7 @@ DataFile AddedFile::Describe(const Metadata& metadata, const std::string& root, 
                 .path = FilePath(root, name),
                 .bytes = bytes,
                 .rows = rows.value_or(0),
-                .birth = modified_ms,
+                .generation = modified_ms,
                 .table = Fingerprint(metadata.id)};
   if (!rows) file.GuessRows();
   for (const int id : metadata.partition_ids) {

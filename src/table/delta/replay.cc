@@ -69,7 +69,8 @@ Actions ReadActions(const Io& io, const std::string& path) {
       const auto info = io.store.Stat(path);
       if (!info) Fail(ErrorKind::kCorrupt, "it is missing");
       if (info->size == 0) Fail(ErrorKind::kCorrupt, "it is empty");
-      const DataFile file{.path = path, .bytes = info->size, .birth = static_cast<int64_t>(Fingerprint(info->version))};
+      const DataFile file{
+          .path = path, .bytes = info->size, .generation = static_cast<int64_t>(Fingerprint(info->version))};
       io.host.ReadAsJson(file, CheckpointColumns(io.host.Describe(file).columns),
                          [&](std::string_view row) { actions.Add(row); });
       return;

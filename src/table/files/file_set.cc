@@ -34,7 +34,7 @@ std::string TypedNames(const FileDescription& file) {
 
 std::shared_ptr<const Shape> ShapeOf(const Io& io, const DataFile& file) {
   const std::string key =
-      Concat("shape ", FormatName(file.format), OptionsKey(file.access->options), file.path, " ", file.birth);
+      Concat("shape ", FormatName(file.format), OptionsKey(file.access->options), file.path, " ", file.generation);
   return io.cache.GetOrLoad<Shape>(key, [&] {
     io.host.CheckInterrupt();
     FileDescription described = Parsing(file.path, [&] { return io.host.Describe(file); });
@@ -187,7 +187,7 @@ FileSet::FileSet(const Io& io, const std::vector<StoredFile>& listed, FileFormat
     files_.push_back({.name = "./" + file.name,
                       .path = file.path,
                       .bytes = file.info.size,
-                      .birth = static_cast<int64_t>(Fingerprint(file.info.version)),
+                      .generation = static_cast<int64_t>(Fingerprint(file.info.version)),
                       .format = format,
                       .access = access});
   }

@@ -55,7 +55,7 @@ DataFile FileOf(std::string name, const std::string& path, uint64_t bytes, const
   DataFile file{.name = "./" + std::move(name),
                 .path = path,
                 .bytes = bytes,
-                .birth = ParseInteger(instant).value_or(0),
+                .generation = ParseInteger(instant).value_or(0),
                 .format = format};
   file.GuessRows();
   return file;

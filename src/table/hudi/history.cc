@@ -55,7 +55,7 @@ Completions ReadCompletions(Host& host, const DataFile& file) {
     columns.emplace_back(Field{.name = name, .kind = TypeKind::kString}).IdentifyBy(name);
   }
   Completions completions;
-  host.ReadRows(file, columns, Absence::kFill, [&](uint64_t /*position*/, std::span<const Scalar> row) {
+  host.ReadRows(file, columns, MissingColumnPolicy::kFill, [&](uint64_t /*position*/, std::span<const Scalar> row) {
     if (row[0].is_null()) Fail(ErrorKind::kCorrupt, "an archived action has no instant");
     completions.by_instant.emplace(row[0].bytes(), row[row[1].is_null() ? 0 : 1].bytes());
   });

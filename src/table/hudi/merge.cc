@@ -79,29 +79,32 @@ class Merger {
   }
 
   void AddRecords(const DataFile& block, Bitmap& superseded) {
-    io_.host.ReadRows(block, log_columns_, Absence::kFill, [&](uint64_t position, std::span<const Scalar> row) {
-      if (row[0].is_null()) Fail(ErrorKind::kCorrupt, "a record has no key");
-      Version version{.rank = ordering_.OfRecord(row.subspan(1)), .superseded = &superseded, .position = position};
-      version.is_delete = std::ranges::any_of(markers_, [&](const auto& one) { return row[one.first] == one.second; });
-      if (version.is_delete) {
-        version.Lose();
-        if (ordering_.IsDefault(version.rank)) version.rank.clear();
-      }
-      Offer(row[0].bytes(), std::move(version));
-    });
+    io_.host.ReadRows(
+        block, log_columns_, MissingColumnPolicy::kFill, [&](uint64_t position, std::span<const Scalar> row) {
+          if (row[0].is_null()) Fail(ErrorKind::kCorrupt, "a record has no key");
+          Version version{.rank = ordering_.OfRecord(row.subspan(1)), .superseded = &superseded, .position = position};
+          version.is_delete =
+              std::ranges::any_of(markers_, [&](const auto& one) { return row[one.first] == one.second; });
+          if (version.is_delete) {
+            version.Lose();
+            if (ordering_.IsDefault(version.rank)) version.rank.clear();
+          }
+          Offer(row[0].bytes(), std::move(version));
+        });
   }
 
   // After all logs. As in Hudi, a row of the base file is never a delete.
   void MeetBase(const DataFile& base, Bitmap& superseded) {
-    io_.host.ReadRows(base, base_columns_, Absence::kFill, [&](uint64_t position, std::span<const Scalar> row) {
-      const auto found = row[0].is_null() ? winners_.end() : winners_.find(row[0].bytes());
-      if (found == winners_.end()) return;
-      Version& logged = found->second;
-      logged.has_met_base = true;
-      if (rule_ != MergeRule::kLogsOverBase && !Beats(logged, {.rank = ordering_.OfRecord(row.subspan(1))})) return;
-      logged.has_beaten_base = true;
-      superseded.Add(position);
-    });
+    io_.host.ReadRows(
+        base, base_columns_, MissingColumnPolicy::kFill, [&](uint64_t position, std::span<const Scalar> row) {
+          const auto found = row[0].is_null() ? winners_.end() : winners_.find(row[0].bytes());
+          if (found == winners_.end()) return;
+          Version& logged = found->second;
+          logged.has_met_base = true;
+          if (rule_ != MergeRule::kLogsOverBase && !Beats(logged, {.rank = ordering_.OfRecord(row.subspan(1))})) return;
+          logged.has_beaten_base = true;
+          superseded.Add(position);
+        });
     for (const auto& [key, version] : winners_) {
       if (version.has_met_base && !version.has_beaten_base) version.Lose();
     }

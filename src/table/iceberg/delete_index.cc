@@ -41,26 +41,28 @@ PositionsByFile ReadPositionDeletes(const Io& io, const DataFile& file, const Ta
   PositionsByFile positions;
   std::string recorded;
   Bitmap* current = nullptr;
-  io.host.ReadRows(file, columns, Absence::kRefuse, [&](uint64_t /*position*/, std::span<const Scalar> row) {
-    if (row[0].is_null() || row[1].is_null()) {
-      Fail(ErrorKind::kCorrupt, Quote(file.path), " is damaged: a row lacks its file path or position");
-    }
-    if (current == nullptr || row[0].bytes() != recorded) {
-      recorded = row[0].bytes();
-      current = &positions.by_name[paths.NameOf(recorded)];
-    }
-    current->Add(static_cast<uint64_t>(row[1].integer()));
-  });
+  io.host.ReadRows(
+      file, columns, MissingColumnPolicy::kRefuse, [&](uint64_t /*position*/, std::span<const Scalar> row) {
+        if (row[0].is_null() || row[1].is_null()) {
+          Fail(ErrorKind::kCorrupt, Quote(file.path), " is damaged: a row lacks its file path or position");
+        }
+        if (current == nullptr || row[0].bytes() != recorded) {
+          recorded = row[0].bytes();
+          current = &positions.by_name[paths.NameOf(recorded)];
+        }
+        current->Add(static_cast<uint64_t>(row[1].integer()));
+      });
   return positions;
 }
 
 DeletedRows ReadEqualityDeletes(const Io& io, const DataFile& file, const std::vector<Field>& columns) {
   DeletedRows deleted;
   std::string encoded;
-  io.host.ReadRows(file, columns, Absence::kRefuse, [&](uint64_t /*position*/, std::span<const Scalar> row) {
-    EncodeRow(row, encoded);
-    PutString(deleted.rows, encoded);
-  });
+  io.host.ReadRows(file, columns, MissingColumnPolicy::kRefuse,
+                   [&](uint64_t /*position*/, std::span<const Scalar> row) {
+                     EncodeRow(row, encoded);
+                     PutString(deleted.rows, encoded);
+                   });
   return deleted;
 }
 
@@ -134,7 +136,7 @@ std::shared_ptr<const Bitmap> DeleteIndex::PositionsOf(const Io& io, const DataF
 std::shared_ptr<const Bitmap> DeleteIndex::Read(const Io& io, const DeleteFile& deletes,
                                                 const std::string& target) const {
   const DataFile& file = deletes.file;
-  const std::string key = Concat(file.table, file.path, " ", file.bytes, " ", file.birth);
+  const std::string key = Concat(file.table, file.path, " ", file.bytes, " ", file.generation);
   if (deletes.kind == DeleteFile::Kind::kVector) {
     return io.cache.GetOrLoad<Bitmap>(Concat("vector ", key, " ", deletes.offset), [&] {
       const std::string blob =

@@ -66,9 +66,9 @@ void ManifestReader::ForEachLiveEntry(const ManifestFile& manifest, const std::m
                     .format = FormatOf(entry, manifest.holds_deletes),
                     .table = table_};
       if (entry.rows == kUncounted) file.GuessRows();
-      file.birth = entry.file_sequence.value_or(file.sequence);
+      file.generation = entry.file_sequence.value_or(file.sequence);
       // In v1 every sequence number is 0, and only the snapshot that added a file tells it from a namesake.
-      if (file.birth == 0) file.birth = entry.snapshot.value_or(manifest.added_snapshot);
+      if (file.generation == 0) file.generation = entry.snapshot.value_or(manifest.added_snapshot);
       visit(entry, std::move(file));
     });
     // A file that was cut at the end of a block is still valid Avro.

@@ -16,7 +16,7 @@ Folder::Folder(std::string_view input) {
   }
 }
 
-void Folder::ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence /*absence*/,
+void Folder::ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy /*on_missing*/,
                       const RowVisitor& visit) {
   if (file.access && file.access->content) {
     const std::string bytes = file.access->content(store_);

@@ -13,7 +13,7 @@ class Folder : public Host {
   explicit Folder(std::string_view input);
   Io io() { return {store_, cache_, *this}; }
 
-  void ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  void ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;
   void ReadAsJson(const DataFile& file, const std::vector<Field>& columns,
                   const std::function<void(std::string_view)>& visit) override;

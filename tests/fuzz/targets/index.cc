@@ -4,8 +4,8 @@
 
 #include "folder.h"
 #include "index/cover.h"
+#include "index/runs/key_search.h"
 #include "index/skipping/sketch_leaf.h"
-#include "index/sorted/key_search.h"
 #include "maintenance/erasure.h"
 #include "maintenance/integrity.h"
 #include "targets.h"
@@ -15,20 +15,20 @@ namespace {
 
 void ReadEntries(const Io& io, const Run& run, size_t leaf, const KeySearch& search, KeyRanges ranges) {
   const Layout& layout = run.layout();
-  std::vector<size_t> stripes(layout.stripes().size());
-  std::iota(stripes.begin(), stripes.end(), 0);
+  std::vector<size_t> primitives(layout.primitives().size());
+  std::iota(primitives.begin(), primitives.end(), 0);
   Block block{&run, leaf, 0, run.Directory(io, leaf)};
   const std::vector<Hit> hits = search.Within(block.directory->bounds, ranges);
   BlockDecoder decoder;
   std::vector<uint32_t> rows;
   for (; block.number < block.directory->block_count(); ++block.number) {
-    block.Load(io.store, stripes);
+    block.Load(io.store, primitives);
     decoder.Open(block);
     for (const Hit& hit : hits) search.Rows(decoder, hit.ranges, true, rows);
     for (size_t row = 0; row < block.rows(); ++row) {
       decoder.FileAt(row);
       decoder.PositionAt(row);
-      for (const size_t stripe : stripes) decoder.ScalarAt(stripe, row);
+      for (const size_t primitive : primitives) decoder.ScalarAt(primitive, row);
     }
   }
 }

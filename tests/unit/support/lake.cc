@@ -20,14 +20,14 @@ void ReadIndex(const Io& io, const IndexScan& scan, Rows& rows) {
   for (const BlockScan& block : scan.blocks) {
     for (const uint32_t row : selector.Select(block)) {
       BlockDecoder& decoder = selector.decoder();
-      Add(rows, decoder.ScalarAt(0, row), decoder.ScalarAt(decoder.layout().FirstStripe(1), row));
+      Add(rows, decoder.ScalarAt(0, row), decoder.ScalarAt(decoder.layout().FirstPrimitive(1), row));
     }
   }
 }
 
 void ReadFile(const Io& io, const Snapshot& snapshot, const DataFile& file, Rows& rows) {
   const FileDeletes deletes = snapshot.DeletesOf(io, file);
-  io.host.ReadRows(file, snapshot.schema().columns, Absence::kFill,
+  io.host.ReadRows(file, snapshot.schema().columns, MissingColumnPolicy::kFill,
                    [&](uint64_t position, std::span<const Scalar> row) {
                      std::string id;
                      EncodeRow(row.first(1), id);

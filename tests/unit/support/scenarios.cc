@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "maintenance/litter.h"
 #include "maintenance/lookup.h"
+#include "maintenance/removal.h"
 #include "storage/path.h"
 
 namespace lakedex::testing {

@@ -4,22 +4,22 @@
 #include <numeric>
 #include <sstream>
 
-#include "index/sorted/block.h"
+#include "index/runs/block.h"
 
 namespace lakedex::testing {
 
 void ForEachEntry(const Io& io, const Run& run, const std::function<void(const Entry&)>& visit) {
-  std::vector<size_t> stripes(run.layout().stripes().size());
-  std::iota(stripes.begin(), stripes.end(), 0);
+  std::vector<size_t> primitives(run.layout().primitives().size());
+  std::iota(primitives.begin(), primitives.end(), 0);
   BlockDecoder decoder;
-  Entry entry(stripes.size());
+  Entry entry(primitives.size());
   for (size_t leaf = 0; leaf < run.header().leaves.size(); ++leaf) {
     Block block{&run, leaf, 0, run.Directory(io, leaf)};
     for (; block.number < block.directory->block_count(); ++block.number) {
-      block.Load(io.store, stripes);
+      block.Load(io.store, primitives);
       decoder.Open(block);
       for (size_t row = 0; row < block.rows(); ++row) {
-        for (const size_t stripe : stripes) entry[stripe] = decoder.Data(stripe).integers[row];
+        for (const size_t primitive : primitives) entry[primitive] = decoder.Data(primitive).integers[row];
         visit(entry);
       }
     }
@@ -40,7 +40,7 @@ TextRows ParseRows(std::string_view text) {
   return rows;
 }
 
-void TextEngine::ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence /*absence*/,
+void TextEngine::ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy /*on_missing*/,
                           const RowVisitor& visit) {
   const TextRows rows = ParseRows(store_.Read(file.path + ".text"));
   const std::vector<Scalar>& ids = rows.front();
@@ -59,21 +59,21 @@ std::vector<Entry> TextEngine::EntriesOf(const Io& io, const EntrySource& source
   const auto add = [&](Entry entry, int64_t file) {
     if (file == EntrySource::kDropped) return;
     const auto& omission = source.files[file].omission;
-    if (omission && omission->All().Contains(entry[layout.position_stripe()])) return;
-    entry[layout.file_stripe()] = file;
+    if (omission && omission->All().Contains(entry[layout.position_primitive()])) return;
+    entry[layout.file_primitive()] = file;
     entries.push_back(std::move(entry));
   };
   for (const EntrySource::OldRun& old : source.runs) {
-    ForEachEntry(io, *old.run, [&](const Entry& entry) { add(entry, old.numbers[entry[layout.file_stripe()]]); });
+    ForEachEntry(io, *old.run, [&](const Entry& entry) { add(entry, old.numbers[entry[layout.file_primitive()]]); });
   }
   for (int64_t file = 0; source.runs.empty() && file < std::ssize(source.files); ++file) {
-    ReadRows(source.files[file].file, layout.columns(), source.absence,
+    ReadRows(source.files[file].file, layout.columns(), source.on_missing,
              [&](uint64_t position, std::span<const Scalar> row) {
-               Entry entry(layout.stripes().size());
+               Entry entry(layout.primitives().size());
                for (size_t i = 0; i < row.size(); ++i) {
-                 entry[layout.FirstStripe(i)] = static_cast<int64_t>(row[i].integer());
+                 entry[layout.FirstPrimitive(i)] = static_cast<int64_t>(row[i].integer());
                }
-               entry[layout.position_stripe()] = static_cast<int64_t>(position);
+               entry[layout.position_primitive()] = static_cast<int64_t>(position);
                add(std::move(entry), file);
              });
   }
@@ -87,9 +87,9 @@ bool TextEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter&
   LeafWriter leaves(run);
   for (size_t i = 0; i < entries.size(); ++i) {
     leaves.MoveTo(i / kEntriesPerLeaf);
-    for (size_t stripe = 0; stripe < entries[i].size(); ++stripe) {
-      leaves.stripes()[stripe].integers.push_back(entries[i][stripe]);
-      leaves.stripes()[stripe].definitions.push_back(source.layout.stripes()[stripe].max_definition);
+    for (size_t primitive = 0; primitive < entries[i].size(); ++primitive) {
+      leaves.primitives()[primitive].integers.push_back(entries[i][primitive]);
+      leaves.primitives()[primitive].definitions.push_back(source.layout.primitives()[primitive].max_definition);
     }
     leaves.Added();
   }
@@ -102,7 +102,7 @@ std::vector<Digest> TextEngine::Digests(const Io& io, const EntrySource& source)
   for (const Entry& entry : EntriesOf(io, source)) {
     std::string bytes;
     for (const int64_t value : entry) PutFixed(bytes, value);
-    Digest& digest = digests[entry[source.layout.file_stripe()]];
+    Digest& digest = digests[entry[source.layout.file_primitive()]];
     ++digest.rows;
     digest.hash_sum += Fingerprint(bytes);
   }

@@ -9,7 +9,7 @@ using TextRows = std::vector<std::vector<Scalar>>;
 // Lines of values with tabs between them. What looks like an integer is one.
 TextRows ParseRows(std::string_view text);
 
-// A value for each stripe.
+// A value for each primitive column.
 using Entry = std::vector<int64_t>;
 void ForEachEntry(const Io& io, const Run& run, const std::function<void(const Entry&)>& visit);
 
@@ -18,7 +18,7 @@ class TextEngine : public Engine {
  public:
   explicit TextEngine(Store& store) : store_(store) {}
 
-  void ReadRows(const DataFile& file, const std::vector<Field>& columns, Absence absence,
+  void ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;
   void ReadAsJson(const DataFile& /*file*/, const std::vector<Field>& /*columns*/,
                   const std::function<void(std::string_view)>& /*visit*/) override {

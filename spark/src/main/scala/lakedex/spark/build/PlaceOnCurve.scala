@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.util.TypeUtils
 import org.apache.spark.sql.execution.{ProjectExec, SparkPlan}
 import org.apache.spark.sql.types.{DataType, LongType}
 
-/** Orders rows along Hilbert's curve through the ranks of their keys, as src/index/sorted/curve.cc does.
+/** Orders rows along Hilbert's curve through the ranks of their keys, as src/index/runs/curve.cc does.
   *
   * @param samples for each key, some of its values in order
   */

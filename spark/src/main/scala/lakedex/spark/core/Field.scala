@@ -32,7 +32,7 @@ private[lakedex] final case class Field(id: Int, name: String, kind: Int, precis
   def isNested: Boolean = kind >= Kind.Struct && kind <= Kind.Map
   def isScalar: Boolean = kind < Kind.Struct
   def exists(test: Field => Boolean): Boolean = test(this) || children.exists(_.exists(test))
-  def stripeCount: Int = if (isNested) children.map(_.stripeCount).sum else 1
+  def primitiveCount: Int = if (isNested) children.map(_.primitiveCount).sum else 1
   def isReadable: Boolean = !exists(field => !field.isNested && field.scalarType.isEmpty)
   def valueOf(scalar: Any): Any = Scalars.toCatalyst(scalar, dataType, isUuid)
 

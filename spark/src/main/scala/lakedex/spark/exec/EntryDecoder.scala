@@ -8,7 +8,7 @@ import org.apache.spark.sql.types.{DataType, IntegerType, LongType}
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
 import lakedex.spark.core.{Column, DataFile, Scalars}
-import lakedex.spark.leaf.{Assembler, Block, StripeData}
+import lakedex.spark.leaf.{Assembler, Block, PrimitiveData}
 
 /** Which of a block's live entries a task wants.
   *
@@ -23,7 +23,7 @@ private[lakedex] final case class Wanted(bucket: Int, nulls: Option[(Int, Boolea
   */
 private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], types: Seq[DataType],
     withPointers: Boolean) {
-  val stripes: IndexedSeq[StripeData] = run.stripes.map(new StripeData(_)).toIndexedSeq
+  val primitives: IndexedSeq[PrimitiveData] = run.primitives.map(new PrimitiveData(_)).toIndexedSeq
 
   private val fields = columns.indices.map { i =>
     (if (run.columns(i).isWholeMap) columns(i).copy(mapKey = None) else columns(i)).field
@@ -32,7 +32,7 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
   private val (storedPlaces, constantPlaces) = columns.indices.toArray.partition(run.columns(_).first >= 0)
   private val assemblers = storedPlaces.map { i =>
     val first = run.columns(i).first
-    Assembler(fields(i), storedTypes(i), stripes.slice(first, first + fields(i).stripeCount))
+    Assembler(fields(i), storedTypes(i), primitives.slice(first, first + fields(i).primitiveCount))
   }
   private val rowTypes = storedTypes ++ (if (withPointers) Seq(IntegerType, LongType) else Nil)
   private val row = new SpecificInternalRow(rowTypes)
@@ -41,9 +41,9 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
     if (run.columns.lift(i).exists(_.isWholeMap)) columns(i).valueIn(stored) else stored
   })
 
-  private lazy val batched = run.columns.map(_.first).distinct.map(stripes)
+  private lazy val batched = run.columns.map(_.first).distinct.map(primitives)
   private lazy val batch = new ColumnarBatch(
-    Array.tabulate[ColumnVector](columns.size)(i => new StripeVector(types(i), stripes(run.columns(i).first))))
+    Array.tabulate[ColumnVector](columns.size)(i => new PrimitiveVector(types(i), primitives(run.columns(i).first))))
 
   private final class LiveFile(val file: DataFile) {
     val dropped = file.droppedPositions()
@@ -54,7 +54,7 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
   private val files = mutable.LongMap.empty[Option[LiveFile]]
   private val openFile = (number: Long) => run.files.get.get(number.toInt).map(new LiveFile(_))
 
-  /** Of the block that is in `stripes`. */
+  /** Of the block that is in `primitives`. */
   def rowsOf(block: Block, wanted: Wanted): Iterator[InternalRow] = new Iterator[InternalRow] {
     private val chosen = choose(block, wanted).orNull
     private val count = if (chosen == null) block.rows else chosen.length
@@ -78,7 +78,7 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
     }
   }
 
-  /** The same, if each column is one stripe. It holds until the next block is decoded. */
+  /** The same, if each column is one primitive column. It holds until the next block is decoded. */
   def batchOf(block: Block, wanted: Wanted): ColumnarBatch = {
     val chosen = choose(block, wanted)
     for (rows <- chosen; data <- batched) data.keep(rows)
@@ -92,13 +92,13 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
     if (!isShared && wanted.nulls.isEmpty && run.files.isEmpty) block.selection
     else {
       val selection = block.selection.orNull
-      val tested = wanted.nulls.map(test => stripes(run.columns(test._1).first)).orNull
+      val tested = wanted.nulls.map(test => primitives(run.columns(test._1).first)).orNull
       val wantsNull = wanted.nulls.exists(_._2)
       val chosen = new Array[Int](block.wantedRows)
       var count, i = 0
       while (i < chosen.length) {
         val at = if (selection == null) i else selection(i)
-        val isWanted = (!isShared || stripes(0).numbers(at) == wanted.bucket) &&
+        val isWanted = (!isShared || primitives(0).numbers(at) == wanted.bucket) &&
           (tested == null || tested.isPresent(at) != wantsNull)
         chosen(count) = at
         if (isWanted && (run.files.isEmpty || isLive(at))) count += 1
@@ -109,12 +109,12 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
   }
 
   private def fileOf(at: Int): Option[LiveFile] = {
-    val number = stripes(run.fileStripe).numbers(at)
+    val number = primitives(run.filePrimitive).numbers(at)
     files.getOrElseUpdate(number, openFile(number))
   }
 
   private def isLive(at: Int): Boolean = fileOf(at) match {
-    case Some(live) => live.dropped == null || !live.dropped.contains(stripes(run.positionStripe).numbers(at))
+    case Some(live) => live.dropped == null || !live.dropped.contains(primitives(run.positionPrimitive).numbers(at))
     case None => false
   }
 
@@ -124,7 +124,7 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
     for (i <- constantPlaces.indices) row.update(constantPlaces(i), live.constants(i))
     if (withPointers) {
       row.setInt(columns.size, live.file.number)
-      row.setLong(columns.size + 1, stripes(run.positionStripe).numbers(at))
+      row.setLong(columns.size + 1, primitives(run.positionPrimitive).numbers(at))
     }
   }
 }

@@ -62,7 +62,7 @@ private[lakedex] final class EntryRDD[A: ClassTag](@transient private val spark:
         val block = blocks(i)
         val decoder = decoders.getOrElseUpdate(block.run,
           new EntryDecoder(runs.fold(identity, _.value)(block.run), columns, types, withPointers))
-        try reader.decode(i, decoder.stripes)
+        try reader.decode(i, decoder.primitives)
         catch { case cause: IOException => throw failure(block.path, cause) }
         bytesRead.foreach(_.add(block.bytes))
         Internals.countInput(task, block.bytes)

@@ -21,8 +21,8 @@ private[lakedex] final class EntryRead(val plan: ScanPlan, val types: Seq[DataTy
   def entries: Entries = plan.entries.getOrElse(Entries(Nil, Vector.empty))
   def rows: Long = plan.entryCount
 
-  /** Whether each column is one stripe, whose values Spark takes as they are. */
-  def isFlat: Boolean = plan.entries.exists(_.runs.forall(_.columns.forall(_.isOwnStripe))) &&
+  /** Whether each column is one primitive column, whose values Spark takes as they are. */
+  def isFlat: Boolean = plan.entries.exists(_.runs.forall(_.columns.forall(_.isOwnPrimitive))) &&
     plan.columns.forall(column => column.field.isScalar && !column.field.isUuid)
 
   lazy val plainBytes: Long =
@@ -84,7 +84,7 @@ private[lakedex] final case class LakedexScanExec(output: Seq[Attribute], @trans
   /** Before 4.1.4, a union of batches may claim its inputs' partitioning without keeping it. */
   override val supportsColumnar: Boolean =
     Option(read).exists(_.isFlat) && !(bucketing.isDefined && SPARK_VERSION.matches("""4\.1\.[0-3](\D.*)?"""))
-  override def vectorTypes: Option[Seq[String]] = Some(output.map(_ => classOf[StripeVector].getName))
+  override def vectorTypes: Option[Seq[String]] = Some(output.map(_ => classOf[PrimitiveVector].getName))
 
   override protected def doExecute(): RDD[InternalRow] = counted(entries(_.rowsOf(_, _)))(_ => 1)
 

@@ -12,7 +12,7 @@ import org.apache.spark.unsafe.types.UTF8String
 
 import lakedex.spark.core.{Field, Kind, Scalars}
 
-/** Makes one column's values from its decoded stripes. The values hold until the next block is decoded. */
+/** Makes one column's values from its decoded primitive columns. The values hold until the next block is decoded. */
 private[lakedex] sealed abstract class Assembler {
   def startBlock(): Unit = ()
 
@@ -22,11 +22,11 @@ private[lakedex] sealed abstract class Assembler {
 
 private[lakedex] object Assembler {
 
-  /** `dataType` may be wider than what the stripes hold. The column may lie inside structs of the leaf. */
-  def apply(field: Field, dataType: DataType, stripes: Seq[StripeData]): Assembler =
-    if (field.isNested) new Nested(field, dataType, stripes) else new Flat(field, dataType, stripes.head)
+  /** `dataType` may be wider than what the primitive columns hold. The column may lie inside structs of the leaf. */
+  def apply(field: Field, dataType: DataType, primitives: Seq[PrimitiveData]): Assembler =
+    if (field.isNested) new Nested(field, dataType, primitives) else new Flat(field, dataType, primitives.head)
 
-  private final class Flat(field: Field, dataType: DataType, data: StripeData) extends Assembler {
+  private final class Flat(field: Field, dataType: DataType, data: PrimitiveData) extends Assembler {
     private val shortcut = dataType match {
       case IntegerType | DateType => Kind.Int32
       case LongType | TimestampType | TimestampNTZType => Kind.Int64
@@ -48,15 +48,15 @@ private[lakedex] object Assembler {
         }
   }
 
-  private final class Cursor(val data: StripeData) {
+  private final class Cursor(val data: PrimitiveData) {
     var slot = 0
     def definition: Int = data.definitions(slot).toInt
-    def repetition: Int = if (slot < data.size && data.stripe.maxRepetition > 0) data.repetitions(slot).toInt else 0
+    def repetition: Int = if (slot < data.size && data.primitive.maxRepetition > 0) data.repetitions(slot).toInt else 0
   }
 
-  private final class Nested(field: Field, dataType: DataType, stripes: Seq[StripeData]) extends Assembler {
-    private val cursors = stripes.map(new Cursor(_))
-    private val top = new Node(field, dataType, cursors, stripes.head.stripe.maxDefinition - levelsBelow(field), 0)
+  private final class Nested(field: Field, dataType: DataType, primitives: Seq[PrimitiveData]) extends Assembler {
+    private val cursors = primitives.map(new Cursor(_))
+    private val top = new Node(field, dataType, cursors, primitives.head.primitive.maxDefinition - levelsBelow(field), 0)
     private var nextRow = 0
 
     override def startBlock(): Unit = {
@@ -91,7 +91,7 @@ private[lakedex] object Assembler {
         case map: MapType => Seq(map.keyType, map.valueType)
         case _ => Nil
       }
-      val firsts = field.children.scanLeft(0)(_ + _.stripeCount)
+      val firsts = field.children.scanLeft(0)(_ + _.primitiveCount)
       val inner = if (field.kind == Kind.Struct) depth else depth + 1
       types.indices.map(i =>
         new Node(field.children(i), types(i), cursors.slice(firsts(i), firsts(i + 1)), present + stepInto(field, i),

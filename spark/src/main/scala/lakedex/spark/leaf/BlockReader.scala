@@ -9,12 +9,12 @@ import org.apache.hadoop.fs.FSDataInputStream
 
 import lakedex.spark.core.In
 
-/** Where the body of one stripe of a block is. */
+/** Where the body of one primitive column of a block is. */
 private[lakedex] final case class Page(offset: Long, storedSize: Int, plainSize: Int, slots: Int, crc: Int) {
   def end: Long = offset + storedSize
 }
 
-/** Up to 1,024 entries of a leaf, with the pages of the stripes that are wanted.
+/** Up to 1,024 entries of a leaf, with the pages of the primitive columns that are wanted.
   *
   * @param selection the rows to read, if the driver has chosen them
   * @param bodies the pages' bytes, if the driver has read them
@@ -49,10 +49,10 @@ private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String
   private var window = Array.emptyByteArray
   private var windowStart, windowEnd = 0L
 
-  /** By stripe. Byte strings stay in them. */
+  /** By primitive column. Byte strings stay in them. */
   private val plains = mutable.LongMap.empty[Array[Byte]]
 
-  def decode(number: Int, into: Seq[StripeData]): Unit = {
+  def decode(number: Int, into: Seq[PrimitiveData]): Unit = {
     val block = blocks(number)
     var passed = 0
     for (i <- block.pages.indices) {

@@ -4,7 +4,7 @@ import java.util.Arrays
 
 import lakedex.spark.core.{In, Out}
 
-/** The Parquet encodings of src/index/sorted/encodings.cc. Decoders may look `Padding` bytes past their input. */
+/** The Parquet encodings of src/index/runs/encodings.cc. Decoders may look `Padding` bytes past their input. */
 private[lakedex] object Encodings {
   final val Padding = 16
   private final val MiniblockValues = 32

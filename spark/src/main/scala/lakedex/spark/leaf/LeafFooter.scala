@@ -17,8 +17,8 @@ private[lakedex] final class LeafFooter(template: Array[Byte]) {
   private val scratch = new ByteArrayOutputStream
 
   /** Appends the header of the next page. */
-  def startPage(stripe: Stripe, slots: Int, plainSize: Int, storedSize: Int, crc: Int, leaf: Out): Unit = {
-    val encoding = stripe.physical match {
+  def startPage(primitive: PrimitiveColumn, slots: Int, plainSize: Int, storedSize: Int, crc: Int, leaf: Out): Unit = {
+    val encoding = primitive.physical match {
       case Physical.Bytes => Encoding.DELTA_LENGTH_BYTE_ARRAY
       case Physical.Int32 | Physical.Int64 => Encoding.DELTA_BINARY_PACKED
       case _ => Encoding.PLAIN
@@ -29,9 +29,9 @@ private[lakedex] final class LeafFooter(template: Array[Byte]) {
     val headerSize = append(leaf)(Util.writePageHeader(header, scratch))
     val codec = if (storedSize < plainSize) CompressionCodec.LZ4_RAW else CompressionCodec.UNCOMPRESSED
     chunks.add(new ColumnChunk(0).setMeta_data(new ColumnMetaData(
-          Type.findByValue(stripe.physical),
+          Type.findByValue(primitive.physical),
           Arrays.asList(encoding, Encoding.RLE),
-          Arrays.asList(stripe.path: _*),
+          Arrays.asList(primitive.path: _*),
           codec,
           slots,
           headerSize + plainSize,

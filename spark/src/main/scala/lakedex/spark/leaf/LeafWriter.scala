@@ -11,25 +11,25 @@ import lakedex.spark.core.{Field, In, Out, Scalars}
   * @param boundsAreExtremes whether a block's bounds are each key's least and greatest value, as in the z-order
   */
 private[lakedex] final case class Layout(fields: Seq[Field], keyCount: Int, boundsAreExtremes: Boolean,
-    stripes: Seq[Stripe], footer: Array[Byte])
+    primitives: Seq[PrimitiveColumn], footer: Array[Byte])
 
 private[lakedex] object Layout {
-  def read(in: In): Layout = Layout(in.list(Field.read(in)), in.int(), in.flag(), in.list(Stripe.read(in)), in.bytes())
+  def read(in: In): Layout = Layout(in.list(Field.read(in)), in.int(), in.flag(), in.list(PrimitiveColumn.read(in)), in.bytes())
 }
 
-/** Turns sorted entries into leaves, as src/index/sorted/run_writer.cc does.
+/** Turns sorted entries into leaves, as src/index/runs/run_writer.cc does.
   *
   * @param save gets each leaf, its directory in the stored form, and whether it has an ancient date or timestamp
   */
 private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte], Boolean) => Unit) {
   import LeafWriter._
 
-  private val stripes = layout.stripes.map(new StripeData(_)).toArray
+  private val primitives = layout.primitives.map(new PrimitiveData(_)).toArray
   private val shredders = {
-    val firsts = layout.fields.scanLeft(0)(_ + _.stripeCount)
+    val firsts = layout.fields.scanLeft(0)(_ + _.primitiveCount)
     layout.fields.indices.map { i =>
       val isPointer = i == layout.keyCount || i == layout.keyCount + 1
-      new Shredder(layout.fields(i), stripes.slice(firsts(i), firsts(i + 1)).toList, required = isPointer)
+      new Shredder(layout.fields(i), primitives.slice(firsts(i), firsts(i + 1)).toList, required = isPointer)
     }.toArray
   }
   private val compressor = LZ4Factory.fastestInstance().fastCompressor()
@@ -44,10 +44,10 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte],
       shredders(i).add(entry, i, 0)
       i += 1
     }
-    var isFull = stripes(0).size == BlockRows
+    var isFull = primitives(0).size == BlockRows
     i = 0
-    while (i < stripes.length) {
-      isFull ||= stripes(i).written.size + 8L * stripes(i).size > BlockValueBytes
+    while (i < primitives.length) {
+      isFull ||= primitives(i).written.size + 8L * primitives(i).size > BlockValueBytes
       i += 1
     }
     if (isFull) flushBlock()
@@ -55,38 +55,38 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte],
   }
 
   def finish(): Unit = {
-    if (stripes(0).size > 0) flushBlock()
+    if (primitives(0).size > 0) flushBlock()
     if (blocks > 0) flushLeaf()
   }
 
   private def flushBlock(): Unit = {
     if (blocks == 0) leaf.fixed32(LeafFooter.Magic)
-    val rows = stripes(0).size
+    val rows = primitives(0).size
     val ends = (0 until layout.keyCount).map(key => if (layout.boundsAreExtremes) extremesOf(key) else (0, rows - 1))
-    for (key <- ends.indices) stripes(key).writeScalar(ends(key)._1, bounds)
-    for (key <- ends.indices) stripes(key).writeScalar(ends(key)._2, bounds)
-    hasAncient ||= stripes.exists(_.hasAncient)
-    stripes.foreach(flushPage)
+    for (key <- ends.indices) primitives(key).writeScalar(ends(key)._1, bounds)
+    for (key <- ends.indices) primitives(key).writeScalar(ends(key)._2, bounds)
+    hasAncient ||= primitives.exists(_.hasAncient)
+    primitives.foreach(flushPage)
     footer.endBlock(rows, leaf.size)
     blocks += 1
   }
 
   /** The rows with the least and the greatest value, where NULL is the greatest. */
   private def extremesOf(key: Int): (Int, Int) = {
-    val (field, data) = (layout.fields(key), stripes(key))
+    val (field, data) = (layout.fields(key), primitives(key))
     val (present, absent) = (0 until data.size).partition(data.isPresent)
     val values = Array.tabulate(data.size)(row => Scalars.toCatalyst(data.scalarAt(row), field.dataType, field.isUuid))
     val order = TypeUtils.getInterpretedOrdering(field.dataType).on[Int](values(_))
     (if (present.isEmpty) 0 else present.min(order), absent.headOption.getOrElse(present.max(order)))
   }
 
-  private def flushPage(data: StripeData): Unit = {
+  private def flushPage(data: PrimitiveData): Unit = {
     page.clear()
     Pages.encode(data, page)
-    val body = if (!data.stripe.holdsIntegers && compress() < page.size - page.size / 8) compressed else page
+    val body = if (!data.primitive.holdsIntegers && compress() < page.size - page.size / 8) compressed else page
     val crc = Pages.checksum(body.array, 0, body.size)
     val start = leaf.size
-    footer.startPage(data.stripe, data.size, page.size, body.size, crc, leaf)
+    footer.startPage(data.primitive, data.size, page.size, body.size, crc, leaf)
     pages.varint(leaf.size - start).varint(body.size).varint(page.size).varint(data.size).fixed32(crc)
     leaf.raw(body)
     data.clear()

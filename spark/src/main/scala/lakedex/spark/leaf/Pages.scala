@@ -7,7 +7,7 @@ import java.util.zip.CRC32
 
 import lakedex.spark.core.{In, Out, Scalars}
 
-/** The bodies of data pages before compression, as in src/index/sorted/page.cc. */
+/** The bodies of data pages before compression, as in src/index/runs/page.cc. */
 private[lakedex] object Pages {
   def checksum(bytes: Array[Byte], from: Int, count: Int): Int = {
     val crc = new CRC32
@@ -16,13 +16,13 @@ private[lakedex] object Pages {
   }
 
   /** Leaves `data` fit only to be cleared. */
-  def encode(data: StripeData, out: Out): Unit = {
-    val stripe = data.stripe
-    if (stripe.maxRepetition > 0) Encodings.encodeLevels(data.repetitions, data.size, stripe.maxRepetition, out)
-    if (stripe.maxDefinition > 0) Encodings.encodeLevels(data.definitions, data.size, stripe.maxDefinition, out)
+  def encode(data: PrimitiveData, out: Out): Unit = {
+    val primitive = data.primitive
+    if (primitive.maxRepetition > 0) Encodings.encodeLevels(data.repetitions, data.size, primitive.maxRepetition, out)
+    if (primitive.maxDefinition > 0) Encodings.encodeLevels(data.definitions, data.size, primitive.maxDefinition, out)
     val values = data.numbers
     val count = gather(data)
-    stripe.physical match {
+    primitive.physical match {
       case Physical.Bool =>
         for (first <- 0 until count by 8)
           out.byte((0 until math.min(8, count - first)).map(i => values(first + i).toInt << i).sum)
@@ -37,15 +37,15 @@ private[lakedex] object Pages {
   }
 
   /** Byte strings stay in the input's array. */
-  def decode(in: In, slots: Int, data: StripeData): Unit = {
-    val stripe = data.stripe
+  def decode(in: In, slots: Int, data: PrimitiveData): Unit = {
+    val primitive = data.primitive
     data.reserve(slots)
     data.size = slots
-    if (stripe.maxRepetition > 0) Encodings.decodeLevels(in, stripe.maxRepetition, data.repetitions, slots)
-    if (stripe.maxDefinition > 0) Encodings.decodeLevels(in, stripe.maxDefinition, data.definitions, slots)
+    if (primitive.maxRepetition > 0) Encodings.decodeLevels(in, primitive.maxRepetition, data.repetitions, slots)
+    if (primitive.maxDefinition > 0) Encodings.decodeLevels(in, primitive.maxDefinition, data.definitions, slots)
     val values = data.numbers
     val count = countPresent(data)
-    stripe.physical match {
+    primitive.physical match {
       case Physical.Bool => for (i <- 0 until count) values(i) = (in.array(in.position + i / 8) >> (i % 8)) & 1L
       case Physical.Int32 | Physical.Bytes => Encodings.decodeDeltas(in, narrow = true, values, count)
       case Physical.Int64 => Encodings.decodeDeltas(in, narrow = false, values, count)
@@ -55,7 +55,7 @@ private[lakedex] object Pages {
       case Physical.Fixed16 => Arrays.fill(values, 0, count, Scalars.WideBytes.toLong)
     }
     spread(data, count)
-    if (stripe.holdsBytes) {
+    if (primitive.holdsBytes) {
       data.bytes = in.array
       var slot = 0
       while (slot < slots) {
@@ -65,7 +65,7 @@ private[lakedex] object Pages {
     }
   }
 
-  private def countPresent(data: StripeData): Int = {
+  private def countPresent(data: PrimitiveData): Int = {
     val isUniform = Arrays.equals(data.definitions, 0, data.size - 1, data.definitions, 1, data.size)
     var count = if (isUniform && data.isPresent(0)) data.size else 0
     var slot = if (isUniform) data.size else 0
@@ -77,7 +77,7 @@ private[lakedex] object Pages {
   }
 
   /** Moves the values that are present to the front, and counts them. */
-  private def gather(data: StripeData): Int = {
+  private def gather(data: PrimitiveData): Int = {
     var count = 0
     var slot = 0
     while (slot < data.size) {
@@ -88,7 +88,7 @@ private[lakedex] object Pages {
     count
   }
 
-  private def spread(data: StripeData, present: Int): Unit = {
+  private def spread(data: PrimitiveData, present: Int): Unit = {
     var left = present
     var slot = data.size
     while (slot > left) {

@@ -8,27 +8,27 @@ import org.apache.spark.sql.types._
 
 import lakedex.spark.core.{Field, Kind, Scalars}
 
-/** Adds one column's values to its stripes, with Parquet's levels.
+/** Adds one column's values to its primitive columns, with Parquet's levels.
   *
   * @param absent the definition level of a NULL here
   * @param depth the number of lists and maps around it
   */
-private[lakedex] final class Shredder(field: Field, stripes: Seq[StripeData], absent: Int = 0, depth: Int = 0,
+private[lakedex] final class Shredder(field: Field, primitives: Seq[PrimitiveData], absent: Int = 0, depth: Int = 0,
     required: Boolean = false) {
   private val present = if (required) absent else absent + 1
-  private val data = stripes.head
+  private val data = primitives.head
   private val dataType = field.dataType
   private val children: Array[Shredder] = {
     val repeats = if (field.kind == Kind.Struct) 0 else 1
-    val firsts = field.children.scanLeft(0)(_ + _.stripeCount)
+    val firsts = field.children.scanLeft(0)(_ + _.primitiveCount)
     field.children.zipWithIndex.map { case (child, i) =>
       val isMapKey = field.kind == Kind.Map && i == 0
-      new Shredder(child, stripes.slice(firsts(i), firsts(i + 1)), present + repeats, depth + repeats, isMapKey)
+      new Shredder(child, primitives.slice(firsts(i), firsts(i + 1)), present + repeats, depth + repeats, isMapKey)
     }.toArray
   }
 
   def add(from: SpecializedGetters, at: Int, repetition: Int): Unit =
-    if (from.isNullAt(at)) stripes.foreach(_.add(repetition, absent, 0))
+    if (from.isNullAt(at)) primitives.foreach(_.add(repetition, absent, 0))
     else
       field.kind match {
         case Kind.Struct =>
@@ -44,7 +44,7 @@ private[lakedex] final class Shredder(field: Field, stripes: Seq[StripeData], ab
           val text = from.getUTF8String(at)
           data.add(repetition, present, text.numBytes())
           text.writeTo(data.written.reserve(text.numBytes()))
-        case _ if data.stripe.holdsBytes =>
+        case _ if data.primitive.holdsBytes =>
           val bytes = bytesOf(from, at)
           data.add(repetition, present, bytes.length)
           data.written.raw(bytes, 0, bytes.length)
@@ -52,7 +52,7 @@ private[lakedex] final class Shredder(field: Field, stripes: Seq[StripeData], ab
       }
 
   private def addItems(parts: Seq[SpecializedGetters], count: Int, repetition: Int): Unit = {
-    if (count == 0) stripes.foreach(_.add(repetition, present, 0))
+    if (count == 0) primitives.foreach(_.add(repetition, present, 0))
     for (item <- 0 until count; i <- children.indices)
       children(i).add(parts(i), item, if (item == 0) repetition else depth + 1)
   }

@@ -129,7 +129,7 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
     val places = keys.map(parts.indexOf(_))
     val runs = plan.entries.toList.flatMap(_.runs)
     val hasNulls = !keys.forall(key => notNull.exists(_.isSameAs(key)))
-    val isSorted = runs.size == 1 && (!hasNulls || (keys.size == 1 && runs.head.columns(places.head).isOwnStripe))
+    val isSorted = runs.size == 1 && (!hasNulls || (keys.size == 1 && runs.head.columns(places.head).isOwnPrimitive))
     Bucketing(places, plan.buckets, isSorted, movesNulls = isSorted && hasNulls)
   }
 

@@ -1,4 +1,4 @@
-#include "maintenance/litter.h"
+#include "maintenance/removal.h"
 
 #include <algorithm>
 

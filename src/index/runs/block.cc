@@ -1,19 +1,19 @@
-#include "index/sorted/block.h"
+#include "index/runs/block.h"
 
 #include <utility>
 
-#include "index/sorted/page.h"
+#include "index/runs/page.h"
 #include "storage/path.h"
 
 namespace lakedex {
 
-uint64_t Block::StoredBytes(std::span<const size_t> stripes) const {
+uint64_t Block::StoredBytes(std::span<const size_t> primitives) const {
   uint64_t total = 0;
-  for (const size_t stripe : stripes) total += directory->PagesOf(number)[stripe].stored_size;
+  for (const size_t primitive : primitives) total += directory->PagesOf(number)[primitive].stored_size;
   return total;
 }
 
-void Block::Load(Store& store, std::span<const size_t> stripes, ReadAhead& ahead) {
+void Block::Load(Store& store, std::span<const size_t> primitives, ReadAhead& ahead) {
   constexpr uint64_t kUnprovenBytes = uint64_t{16} << 20;
   const std::string path = run->LeafPath(leaf);
   // Reading over a gap of this size costs less than a second read.
@@ -23,17 +23,19 @@ void Block::Load(Store& store, std::span<const size_t> stripes, ReadAhead& ahead
   found.assign(pages.size(), std::string::npos);
   ReadingOwn(path, [&] {
     size_t used = 0;
-    for (size_t first = 0, end = 1; first < stripes.size(); first = end++) {
-      while (end < stripes.size() && pages[stripes[end]].offset - pages[stripes[end - 1]].end() <= largest_gap) ++end;
-      const uint64_t start = pages[stripes[first]].body_offset();
-      const uint64_t size = pages[stripes[end - 1]].end() - start;
+    for (size_t first = 0, end = 1; first < primitives.size(); first = end++) {
+      while (end < primitives.size() && pages[primitives[end]].offset - pages[primitives[end - 1]].end() <= largest_gap)
+        ++end;
+      const uint64_t start = pages[primitives[first]].body_offset();
+      const uint64_t size = pages[primitives[end - 1]].end() - start;
       // The file must prove a large size before memory is taken for it.
       if (char last = 0; size > kUnprovenBytes) ahead.Read(store, path, start + size - 1, {&last, 1});
       if (bytes.size() < used + size) bytes.resize(used + size);
       ahead.Read(store, path, start, std::span(bytes).subspan(used, size));
-      for (const size_t stripe : stripes.subspan(first, end - first)) {
-        found[stripe] = used + (pages[stripe].body_offset() - start);
-        RequireChecksum(std::string_view(bytes).substr(found[stripe], pages[stripe].stored_size), pages[stripe].crc);
+      for (const size_t primitive : primitives.subspan(first, end - first)) {
+        found[primitive] = used + (pages[primitive].body_offset() - start);
+        RequireChecksum(std::string_view(bytes).substr(found[primitive], pages[primitive].stored_size),
+                        pages[primitive].crc);
       }
       used += size;
     }
@@ -41,9 +43,9 @@ void Block::Load(Store& store, std::span<const size_t> stripes, ReadAhead& ahead
   offsets = std::move(found);
 }
 
-void Block::Load(Store& store, std::span<const size_t> stripes) {
+void Block::Load(Store& store, std::span<const size_t> primitives) {
   ReadAhead ahead;
-  Load(store, stripes, ahead);
+  Load(store, primitives, ahead);
 }
 
 void Block::Become(const Block& other) {
@@ -56,24 +58,24 @@ void Block::Become(const Block& other) {
 
 void BlockDecoder::Open(const Block& block) {
   block_ = &block;
-  decoded_.assign(layout().stripes().size(), 0);
+  decoded_.assign(layout().primitives().size(), 0);
   if (data_.size() < decoded_.size()) data_.resize(decoded_.size());
 }
 
-const StripeData& BlockDecoder::Decode(size_t stripe) {
-  const PageInfo& page = block_->directory->PagesOf(block_->number)[stripe];
-  const std::string_view body = std::string_view(block_->bytes).substr(block_->offsets[stripe], page.stored_size);
+const PrimitiveData& BlockDecoder::Decode(size_t primitive) {
+  const PageInfo& page = block_->directory->PagesOf(block_->number)[primitive];
+  const std::string_view body = std::string_view(block_->bytes).substr(block_->offsets[primitive], page.stored_size);
   try {
-    DecodePage(layout().stripes()[stripe], body, page.plain_size, page.slots, data_[stripe]);
+    DecodePage(layout().primitives()[primitive], body, page.plain_size, page.slots, data_[primitive]);
   } catch (const Error& error) {
     Fail(ErrorKind::kIndexDamaged, Quote(block_->run->LeafPath(block_->leaf)), " is damaged: ", error.what(), ".");
   }
-  decoded_[stripe] = 1;
-  return data_[stripe];
+  decoded_[primitive] = 1;
+  return data_[primitive];
 }
 
 uint32_t BlockDecoder::FileAt(size_t row) {
-  const auto number = static_cast<uint64_t>(Data(layout().file_stripe()).integers[row]);
+  const auto number = static_cast<uint64_t>(Data(layout().file_primitive()).integers[row]);
   if (number >= block_->run->header().file_count) {
     Fail(ErrorKind::kIndexDamaged, Quote(block_->run->LeafPath(block_->leaf)),
          " is damaged: an entry points to no file.");

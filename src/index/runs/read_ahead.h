@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "index/sorted/run.h"
+#include "index/runs/run.h"
 
 namespace lakedex {
 
@@ -16,7 +16,7 @@ class ReadAhead {
  public:
   // In the order of each leaf. A local block is passed over. With `keeps`, all the chunks of the leaf that it
   // lies in are fetched, and kept in the cache.
-  void Expect(const Block& block, std::span<const size_t> stripes, bool keeps = false);
+  void Expect(const Block& block, std::span<const size_t> primitives, bool keeps = false);
   // Fails with kIndexDamaged or kHomeUnreachable.
   void Fetch(const Io& io);
   // From what was fetched, else from the store.

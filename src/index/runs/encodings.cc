@@ -1,4 +1,4 @@
-#include "index/sorted/encodings.h"
+#include "index/runs/encodings.h"
 
 #include <algorithm>
 #include <array>

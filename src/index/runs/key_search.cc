@@ -1,9 +1,9 @@
-#include "index/sorted/key_search.h"
+#include "index/runs/key_search.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "index/sorted/buckets.h"
+#include "index/runs/buckets.h"
 
 namespace lakedex {
 

@@ -1,4 +1,4 @@
-#include "index/sorted/key_ranges.h"
+#include "index/runs/key_ranges.h"
 
 #include <algorithm>
 
@@ -92,8 +92,8 @@ std::vector<Hit> FindHits(const KeyBounds& bounds, KeyRanges ranges) {
 void FindRows(BlockDecoder& block, KeyRanges ranges, std::vector<uint32_t>& rows) {
   const auto key_at = [&](size_t row) { return [&block, row](size_t i) { return block.ScalarAt(i, row); }; };
   size_t row = 0;
-  const StripeData& first_key = block.Data(0);
-  const bool has_plain_integers = block.layout().stripes().front().holds_integers() && !first_key.has_nulls;
+  const PrimitiveData& first_key = block.Data(0);
+  const bool has_plain_integers = block.layout().primitives().front().holds_integers() && !first_key.has_nulls;
   for (const KeyRange& range : ranges) {
     // A join brings thousands of these.
     if (has_plain_integers && range.prefix.empty() && range.next.low.is_integer() && range.next.is_point()) {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "index/sorted/directory.h"
+#include "index/runs/directory.h"
 
 namespace lakedex {
 
 // The Thrift structures that make a leaf a Parquet file. lakedex writes them for other readers, and never reads them.
 
-void AppendPageHeader(const Stripe& stripe, const PageInfo& page, std::string& out);
+void AppendPageHeader(const PrimitiveColumn& primitive, const PageInfo& page, std::string& out);
 // With its length and the closing magic.
 void AppendFooter(const Layout& layout, const LeafDirectory& directory, std::string& out);
 

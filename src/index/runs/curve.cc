@@ -1,4 +1,4 @@
-#include "index/sorted/curve.h"
+#include "index/runs/curve.h"
 
 #include <algorithm>
 

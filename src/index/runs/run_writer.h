@@ -4,8 +4,8 @@
 #include <functional>
 #include <mutex>
 
-#include "index/sorted/run.h"
-#include "index/sorted/stripe_data.h"
+#include "index/runs/primitive_data.h"
+#include "index/runs/run.h"
 
 namespace lakedex {
 
@@ -41,7 +41,7 @@ class RunWriter {
   void AddLeaf(size_t slice, std::string_view bytes, const LeafDirectory& directory);
   // In the order of the data files.
   void AddSketchLeaf(std::string_view bytes, std::string directory, uint64_t files, uint64_t rows);
-  // Some entry has a value below its stripe's `modern_from`.
+  // Some entry has a value below its primitive column's `modern_from`.
   void NoteAncient() { has_ancient_ = true; }
   bool has_ancient() const { return has_ancient_; }
   RunRef Finish(const std::vector<RunFile>& files, bool by_mapped_names, std::string calendar);
@@ -74,9 +74,10 @@ class LeafWriter {
   // The entries that follow belong to this slice.
   void MoveTo(size_t slice);
 
-  // The block being filled. The caller adds the same entries, at most room(), to every stripe, then calls Added().
-  std::vector<StripeData>& stripes() { return stripes_; }
-  size_t room() const { return kBlockRows - stripes_.front().size(); }
+  // The block being filled. The caller adds the same entries, at most room(), to every primitive column, then calls
+  // Added().
+  std::vector<PrimitiveData>& primitives() { return primitives_; }
+  size_t room() const { return kBlockRows - primitives_.front().size(); }
   void Added();
   void Finish();
 
@@ -86,7 +87,7 @@ class LeafWriter {
 
   RunWriter& run_;
   size_t slice_ = 0;
-  std::vector<StripeData> stripes_;
+  std::vector<PrimitiveData> primitives_;
   LeafDirectory directory_;
   std::string leaf_;
   std::string page_;

@@ -1,4 +1,4 @@
-#include "index/sorted/directory.h"
+#include "index/runs/directory.h"
 
 namespace lakedex {
 
@@ -51,8 +51,8 @@ std::string LeafDirectory::Encode() const {
 
 LeafDirectory LeafDirectory::Decode(std::string_view bytes, const Layout& layout) {
   ByteReader in(bytes);
-  LeafDirectory directory{KeyBounds::Decode(in, layout.key_count()), layout.stripes().size()};
-  const size_t count = directory.block_count() * directory.stripe_count;
+  LeafDirectory directory{KeyBounds::Decode(in, layout.key_count()), layout.primitives().size()};
+  const size_t count = directory.block_count() * directory.primitive_count;
   if (count > in.rest().size()) Fail(ErrorKind::kCorrupt, "a directory ends too early");
   directory.pages.resize(count);
   uint64_t offset = kParquetMagic.size();
@@ -65,10 +65,10 @@ LeafDirectory LeafDirectory::Decode(std::string_view bytes, const Layout& layout
     offset = page.end();
   }
   for (size_t i = 0; i < count; ++i) {
-    const uint32_t rows = directory.RowsOf(i / directory.stripe_count);
+    const uint32_t rows = directory.RowsOf(i / directory.primitive_count);
     const PageInfo& page = directory.pages[i];
     // Each further item of a list takes at least a bit of the levels.
-    const bool is_repeated = layout.stripes()[i % directory.stripe_count].max_repetition > 0;
+    const bool is_repeated = layout.primitives()[i % directory.primitive_count].max_repetition > 0;
     const uint64_t most_slots = rows + (is_repeated ? uint64_t{page.plain_size} * 8 : 0);
     if (rows == 0 || rows > kBlockRows || page.slots < rows || page.slots > most_slots) {
       Fail(ErrorKind::kCorrupt, "a block's pages do not fit its rows");

@@ -1,4 +1,4 @@
-#include "index/sorted/layout.h"
+#include "index/runs/layout.h"
 
 #include <algorithm>
 
@@ -11,11 +11,11 @@ Layout::Layout(std::vector<Field> columns, size_t key_count, Arrangement arrange
     ++key_count_;
   }
   for (size_t i = 0; i < columns_.size(); ++i) {
-    first_stripes_.push_back(stripes_.size());
-    AddStripes(columns_[i], {.path = {columns_[i].name}}, false);
+    first_primitives_.push_back(primitives_.size());
+    AddPrimitives(columns_[i], {.path = {columns_[i].name}}, false);
     if (i + 1 != key_count_) continue;
-    stripes_.push_back({.physical = Physical::kInt32, .path = {std::string(kFileColumn)}});
-    stripes_.push_back({.physical = Physical::kInt64, .path = {std::string(kPositionColumn)}});
+    primitives_.push_back({.physical = Physical::kInt32, .path = {std::string(kFileColumn)}});
+    primitives_.push_back({.physical = Physical::kInt64, .path = {std::string(kPositionColumn)}});
   }
 }
 
@@ -27,24 +27,24 @@ std::optional<size_t> Layout::Find(const Term& term) const {
   return std::nullopt;
 }
 
-void Layout::AddStripes(const Field& field, Stripe stripe, bool required) {
-  if (!required) ++stripe.max_definition;
+void Layout::AddPrimitives(const Field& field, PrimitiveColumn primitive, bool required) {
+  if (!required) ++primitive.max_definition;
   if (!field.is_nested()) {
-    stripe.physical = PhysicalOf(field);
-    stripe.is_decimal = field.kind == TypeKind::kDecimal;
-    stripe.modern_from = ModernFrom(field);
-    stripes_.push_back(std::move(stripe));
+    primitive.physical = PhysicalOf(field);
+    primitive.is_decimal = field.kind == TypeKind::kDecimal;
+    primitive.modern_from = ModernFrom(field);
+    primitives_.push_back(std::move(primitive));
     return;
   }
   if (field.kind != TypeKind::kStruct) {
-    stripe.path.emplace_back(field.kind == TypeKind::kList ? "list" : "key_value");
-    ++stripe.max_definition;
-    ++stripe.max_repetition;
+    primitive.path.emplace_back(field.kind == TypeKind::kList ? "list" : "key_value");
+    ++primitive.max_definition;
+    ++primitive.max_repetition;
   }
   for (const Field& child : field.children) {
-    Stripe inner = stripe;
+    PrimitiveColumn inner = primitive;
     inner.path.push_back(child.name);
-    AddStripes(child, std::move(inner), field.kind == TypeKind::kMap && &child == field.children.data());
+    AddPrimitives(child, std::move(inner), field.kind == TypeKind::kMap && &child == field.children.data());
   }
 }
 
@@ -82,9 +82,9 @@ int64_t ModernFrom(const Field& scalar) {
   return is_timestamp ? kFirstUnshiftedSecond * 1'000'000 : INT64_MIN;
 }
 
-size_t StripeCount(const Field& field) {
+size_t PrimitiveCount(const Field& field) {
   size_t count = field.is_nested() ? 0 : 1;
-  for (const Field& child : field.children) count += StripeCount(child);
+  for (const Field& child : field.children) count += PrimitiveCount(child);
   return count;
 }
 

@@ -7,10 +7,10 @@ import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarArray, ColumnarMap
 import org.apache.spark.unsafe.types.UTF8String
 
 import lakedex.spark.core.Scalars
-import lakedex.spark.leaf.StripeData
+import lakedex.spark.leaf.PrimitiveData
 
-/** Shows the decoded stripe of a scalar column to Spark's generated code, without a copy. */
-private[lakedex] final class StripeVector(scalarType: DataType, data: StripeData) extends ColumnVector(scalarType) {
+/** Shows the decoded primitive column of a scalar column to Spark's generated code, without a copy. */
+private[lakedex] final class PrimitiveVector(scalarType: DataType, data: PrimitiveData) extends ColumnVector(scalarType) {
   override def isNullAt(row: Int): Boolean = !data.isPresent(row)
   override def numNulls(): Int = (0 until data.size).count(isNullAt)
   override def hasNull: Boolean = numNulls() > 0

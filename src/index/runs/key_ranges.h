@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/value_set.h"
-#include "index/sorted/block.h"
+#include "index/runs/block.h"
 
 namespace lakedex {
 

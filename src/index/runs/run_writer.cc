@@ -1,10 +1,10 @@
-#include "index/sorted/run_writer.h"
+#include "index/runs/run_writer.h"
 
 #include <algorithm>
 
 #include "common/compression.h"
-#include "index/sorted/page.h"
-#include "index/sorted/parquet_metadata.h"
+#include "index/runs/page.h"
+#include "index/runs/parquet_metadata.h"
 
 namespace lakedex {
 namespace {
@@ -33,13 +33,13 @@ std::vector<int> ConstantIds(const std::vector<RunFile>& files) {
 void AddFiles(const std::vector<RunFile>& files, RunHeader& header, std::string& out) {
   header.constant_ids = ConstantIds(files);
   header.file_count = files.size();
-  header.least_birth = header.greatest_birth = files.front().file.birth;
+  header.least_generation = header.greatest_generation = files.front().file.generation;
   std::string identities;
   for (uint32_t number = 0; number < files.size(); ++number) {
     const auto& [file, omission] = files[number];
     header.data_bytes += file.bytes;
-    header.least_birth = std::min(header.least_birth, file.birth);
-    header.greatest_birth = std::max(header.greatest_birth, file.birth);
+    header.least_generation = std::min(header.least_generation, file.generation);
+    header.greatest_generation = std::max(header.greatest_generation, file.generation);
     if (omission) header.omissions[number] = omission;
     PutString(identities, file.Identity());
     if ((number + 1) % RunHeader::kFilesPerSection != 0 && number + 1 != files.size()) continue;
@@ -107,8 +107,8 @@ RunRef RunWriter::Finish(const std::vector<RunFile>& files, bool by_mapped_names
 
 LeafWriter::LeafWriter(RunWriter& run)
     : run_(run),
-      stripes_(run.layout().stripes().size()),
-      directory_{KeyBounds(run.layout().key_count()), stripes_.size()},
+      primitives_(run.layout().primitives().size()),
+      directory_{KeyBounds(run.layout().key_count()), primitives_.size()},
       leaf_(kParquetMagic) {}
 
 void LeafWriter::MoveTo(size_t slice) {
@@ -117,10 +117,10 @@ void LeafWriter::MoveTo(size_t slice) {
 }
 
 void LeafWriter::Added() {
-  const auto is_large = [](const StripeData& data) {
+  const auto is_large = [](const PrimitiveData& data) {
     return data.bytes.size() + (data.size() * sizeof(int64_t)) > kBlockValueBytes;
   };
-  if (room() == 0 || std::ranges::any_of(stripes_, is_large)) FlushBlock();
+  if (room() == 0 || std::ranges::any_of(primitives_, is_large)) FlushBlock();
   if (leaf_.size() >= kLeafBytes) FlushLeaf();
 }
 
@@ -130,43 +130,43 @@ void LeafWriter::Finish() {
 }
 
 void LeafWriter::FlushBlock() {
-  const std::vector<Stripe>& stripes = run_.layout().stripes();
+  const std::vector<PrimitiveColumn>& primitives = run_.layout().primitives();
   std::vector<Scalar> first;
   std::vector<Scalar> last;
   for (size_t key = 0; key < run_.layout().key_count(); ++key) {
-    first.push_back(stripes_[key].ScalarAt(stripes[key], 0));
-    last.push_back(stripes_[key].ScalarAt(stripes[key], stripes_[key].size() - 1));
-    for (size_t row = 0; run_.layout().order() == Order::kCurve && row < stripes_[key].size(); ++row) {
-      const Scalar value = stripes_[key].ScalarAt(stripes[key], row);
+    first.push_back(primitives_[key].ScalarAt(primitives[key], 0));
+    last.push_back(primitives_[key].ScalarAt(primitives[key], primitives_[key].size() - 1));
+    for (size_t row = 0; run_.layout().order() == Order::kCurve && row < primitives_[key].size(); ++row) {
+      const Scalar value = primitives_[key].ScalarAt(primitives[key], row);
       if (value < first.back()) first.back() = value;
       if (value > last.back()) last.back() = value;
     }
   }
   directory_.bounds.Add(first, last);
-  for (size_t i = 0; i < stripes.size(); ++i) {
-    const auto is_ancient = [&](int64_t value) { return value < stripes[i].modern_from; };
-    if (stripes[i].modern_from != INT64_MIN && std::ranges::any_of(stripes_[i].integers, is_ancient))
+  for (size_t i = 0; i < primitives.size(); ++i) {
+    const auto is_ancient = [&](int64_t value) { return value < primitives[i].modern_from; };
+    if (primitives[i].modern_from != INT64_MIN && std::ranges::any_of(primitives_[i].integers, is_ancient))
       run_.NoteAncient();
-    EncodePage(stripes[i], stripes_[i], page_);
-    const std::string_view body = StoredBody(stripes[i], page_, compressed_);
+    EncodePage(primitives[i], primitives_[i], page_);
+    const std::string_view body = StoredBody(primitives[i], page_, compressed_);
     PageInfo page{leaf_.size(),
                   0,
                   static_cast<uint32_t>(body.size()),
                   static_cast<uint32_t>(page_.size()),
-                  static_cast<uint32_t>(stripes_[i].size()),
+                  static_cast<uint32_t>(primitives_[i].size()),
                   Crc32(body)};
-    AppendPageHeader(stripes[i], page, leaf_);
+    AppendPageHeader(primitives[i], page, leaf_);
     page.header_size = static_cast<uint32_t>(leaf_.size() - page.offset);
     leaf_ += body;
     directory_.pages.push_back(page);
-    stripes_[i].Clear();
+    primitives_[i].Clear();
   }
 }
 
 void LeafWriter::FlushLeaf() {
   AppendFooter(run_.layout(), directory_, leaf_);
   run_.AddLeaf(slice_, leaf_, directory_);
-  directory_ = {KeyBounds(run_.layout().key_count()), stripes_.size()};
+  directory_ = {KeyBounds(run_.layout().key_count()), primitives_.size()};
   leaf_ = kParquetMagic;
 }
 

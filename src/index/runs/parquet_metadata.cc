@@ -1,6 +1,6 @@
-#include "index/sorted/parquet_metadata.h"
+#include "index/runs/parquet_metadata.h"
 
-#include "index/sorted/page.h"
+#include "index/runs/page.h"
 
 namespace lakedex {
 namespace {
@@ -130,16 +130,16 @@ class SchemaWriter {
   std::string elements_;
 };
 
-void AppendColumnChunk(const Stripe& stripe, const PageInfo& page, std::string& out) {
+void AppendColumnChunk(const PrimitiveColumn& primitive, const PageInfo& page, std::string& out) {
   ThriftStruct chunk(out);
   chunk.I64(2, 0);
   ThriftStruct metadata = chunk.Struct(3);
-  metadata.I32(1, stripe.physical);
+  metadata.I32(1, primitive.physical);
   metadata.List(2, ThriftStruct::kI32, 2);
-  PutZigzag(out, static_cast<int64_t>(EncodingOf(stripe)));
+  PutZigzag(out, static_cast<int64_t>(EncodingOf(primitive)));
   PutZigzag(out, static_cast<int64_t>(Encoding::kRle));
-  metadata.List(3, ThriftStruct::kBinary, stripe.path.size());
-  for (const std::string& name : stripe.path) PutString(out, name);
+  metadata.List(3, ThriftStruct::kBinary, primitive.path.size());
+  for (const std::string& name : primitive.path) PutString(out, name);
   metadata.I32(4, page.stored_size < page.plain_size ? Codec::kLz4Raw : Codec::kNone);
   metadata.I64(5, page.slots);
   metadata.I64(6, page.header_size + page.plain_size);
@@ -152,7 +152,7 @@ void AppendRowGroup(const Layout& layout, std::span<const PageInfo> pages, std::
   group.List(1, ThriftStruct::kStruct, pages.size());
   uint64_t plain_bytes = 0;
   for (size_t i = 0; i < pages.size(); ++i) {
-    AppendColumnChunk(layout.stripes()[i], pages[i], out);
+    AppendColumnChunk(layout.primitives()[i], pages[i], out);
     plain_bytes += pages[i].header_size + pages[i].plain_size;
   }
   group.I64(2, plain_bytes);
@@ -163,7 +163,7 @@ void AppendRowGroup(const Layout& layout, std::span<const PageInfo> pages, std::
 
 }  // namespace
 
-void AppendPageHeader(const Stripe& stripe, const PageInfo& page, std::string& out) {
+void AppendPageHeader(const PrimitiveColumn& primitive, const PageInfo& page, std::string& out) {
   ThriftStruct header(out);
   header.I32(1, 0);  // a version 1 data page
   header.I32(2, page.plain_size);
@@ -171,7 +171,7 @@ void AppendPageHeader(const Stripe& stripe, const PageInfo& page, std::string& o
   header.I32(4, static_cast<int32_t>(page.crc));
   ThriftStruct data = header.Struct(5);
   data.I32(1, page.slots);
-  data.I32(2, EncodingOf(stripe));
+  data.I32(2, EncodingOf(primitive));
   data.I32(3, Encoding::kRle);
   data.I32(4, Encoding::kRle);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/sorted/key_ranges.h"
+#include "index/runs/key_ranges.h"
 
 namespace lakedex {
 

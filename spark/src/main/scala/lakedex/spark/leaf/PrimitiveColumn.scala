@@ -16,19 +16,19 @@ private[lakedex] object Physical {
   final val Fixed16 = 7
 }
 
-/** One Parquet column of a leaf: see src/index/sorted/layout.h. */
-private[lakedex] final case class Stripe(physical: Int, isDecimal: Boolean, maxDefinition: Int, maxRepetition: Int,
+/** One Parquet column of a leaf: see src/index/runs/layout.h. */
+private[lakedex] final case class PrimitiveColumn(physical: Int, isDecimal: Boolean, maxDefinition: Int, maxRepetition: Int,
     path: Seq[String], modernFrom: Long) {
   val holdsIntegers: Boolean = physical <= Physical.Int64
   val holdsBytes: Boolean = physical >= Physical.Bytes
 }
 
-private[lakedex] object Stripe {
-  def read(in: In): Stripe = Stripe(in.byte(), in.flag(), in.byte(), in.byte(), in.list(in.text()), in.zigzag())
+private[lakedex] object PrimitiveColumn {
+  def read(in: In): PrimitiveColumn = PrimitiveColumn(in.byte(), in.flag(), in.byte(), in.byte(), in.list(in.text()), in.zigzag())
 }
 
-/** A stripe's values in one block. Every pair of levels has a slot, so that for a scalar column it is the row. */
-private[lakedex] final class StripeData(val stripe: Stripe) {
+/** A primitive column's values in one block. Every pair of levels has a slot, so that for a scalar column it is the row. */
+private[lakedex] final class PrimitiveData(val primitive: PrimitiveColumn) {
   var size = 0
   var repetitions = new Array[Byte](0)
   var definitions = new Array[Byte](0)
@@ -43,12 +43,12 @@ private[lakedex] final class StripeData(val stripe: Stripe) {
   /** While writing, the byte strings are here instead. */
   val written = new Out
 
-  private[this] val present = stripe.maxDefinition
+  private[this] val present = primitive.maxDefinition
 
   def isPresent(slot: Int): Boolean = definitions(slot) == present
 
   def hasAncient: Boolean =
-    stripe.modernFrom != Long.MinValue && (0 until size).exists(numbers(_) < stripe.modernFrom)
+    primitive.modernFrom != Long.MinValue && (0 until size).exists(numbers(_) < primitive.modernFrom)
 
   def reserve(slots: Int): Unit = if (slots > numbers.length) {
     val capacity = math.max(slots, 2 * numbers.length)
@@ -84,9 +84,9 @@ private[lakedex] final class StripeData(val stripe: Stripe) {
 
   def scalarAt(slot: Int): Any =
     if (!isPresent(slot)) null
-    else if (stripe.holdsIntegers) numbers(slot)
-    else if (!stripe.holdsBytes) java.lang.Double.longBitsToDouble(numbers(slot))
-    else if (stripe.isDecimal) new BigInteger(bytesAt(slot))
+    else if (primitive.holdsIntegers) numbers(slot)
+    else if (!primitive.holdsBytes) java.lang.Double.longBitsToDouble(numbers(slot))
+    else if (primitive.isDecimal) new BigInteger(bytesAt(slot))
     else bytesAt(slot)
 
   def writeScalar(slot: Int, out: Out): Unit = Scalars.write(scalarAt(slot), out)

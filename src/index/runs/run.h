@@ -7,7 +7,7 @@
 
 #include "index/index.h"
 #include "index/omission.h"
-#include "index/sorted/directory.h"
+#include "index/runs/directory.h"
 
 namespace lakedex {
 
@@ -36,8 +36,8 @@ struct RunHeader {
 
   uint64_t file_count = 0;
   uint64_t data_bytes = 0;
-  int64_t least_birth = 0;
-  int64_t greatest_birth = 0;
+  int64_t least_generation = 0;
+  int64_t greatest_generation = 0;
   std::vector<Section> file_sections;
   std::map<uint32_t, std::shared_ptr<const Omission>> omissions;
 

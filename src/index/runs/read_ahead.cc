@@ -1,7 +1,7 @@
-#include "index/sorted/read_ahead.h"
+#include "index/runs/read_ahead.h"
 
 #include "common/parallel.h"
-#include "index/sorted/block.h"
+#include "index/runs/block.h"
 #include "storage/path.h"
 
 namespace lakedex {
@@ -15,14 +15,14 @@ std::string ChunkKey(const std::string& path, uint64_t start) {
 
 }  // namespace
 
-void ReadAhead::Expect(const Block& block, std::span<const size_t> stripes, bool keeps) {
+void ReadAhead::Expect(const Block& block, std::span<const size_t> primitives, bool keeps) {
   // A store sends about this much in the time that a request takes to start.
   constexpr uint64_t kLargestGap = uint64_t{512} << 10;
   constexpr uint64_t kLargestRequest = uint64_t{8} << 20;
   if (!IsRemote(block.run->index().folder())) return;
   const std::span<const PageInfo> pages = block.directory->PagesOf(block.number);
-  Stretch wanted{block.run->LeafPath(block.leaf), pages[stripes.front()].body_offset(), pages[stripes.back()].end(),
-                 keeps ? block.run->header().leaves[block.leaf].file.size : 0};
+  Stretch wanted{block.run->LeafPath(block.leaf), pages[primitives.front()].body_offset(),
+                 pages[primitives.back()].end(), keeps ? block.run->header().leaves[block.leaf].file.size : 0};
   Stretch* last = stretches_.empty() ? nullptr : &stretches_.back();
   if (last != nullptr && last->path == wanted.path && wanted.start >= last->end &&
       wanted.start - last->end <= kLargestGap && wanted.end - last->start <= kLargestRequest) {

@@ -1,19 +1,20 @@
 #pragma once
 
-#include "index/sorted/stripe_data.h"
+#include "index/runs/primitive_data.h"
 
 namespace lakedex {
 
 // Parquet's numbers for the encodings that leaves use.
 enum class Encoding : uint8_t { kPlain = 0, kRle = 3, kDeltas = 5, kDeltaLengths = 6 };
 
-Encoding EncodingOf(const Stripe& stripe);
+Encoding EncodingOf(const PrimitiveColumn& primitive);
 
 // The body of a version 1 data page, before compression: levels, then values. `data` has at least one slot.
-void EncodePage(const Stripe& stripe, const StripeData& data, std::string& out);
+void EncodePage(const PrimitiveColumn& primitive, const PrimitiveData& data, std::string& out);
 // `body` is the page itself, or an LZ4 block if it is shorter than `plain_size`.
-void DecodePage(const Stripe& stripe, std::string_view body, size_t plain_size, size_t slots, StripeData& out);
+void DecodePage(const PrimitiveColumn& primitive, std::string_view body, size_t plain_size, size_t slots,
+                PrimitiveData& out);
 // The body to store for an encoded page: `page` itself, or `compressed`.
-std::string_view StoredBody(const Stripe& stripe, const std::string& page, std::string& compressed);
+std::string_view StoredBody(const PrimitiveColumn& primitive, const std::string& page, std::string& compressed);
 
 }  // namespace lakedex

@@ -21,7 +21,7 @@ enum class Physical : uint8_t {
 };
 
 // One Parquet column of a leaf: a scalar column, or a scalar inside a nested one.
-struct Stripe {
+struct PrimitiveColumn {
   Physical physical = Physical::kInt64;
   bool is_decimal = false;
   uint8_t max_definition = 0;
@@ -34,7 +34,7 @@ struct Stripe {
   bool holds_reals() const { return physical == Physical::kFloat || physical == Physical::kDouble; }
 };
 
-// How the entries of a run are laid out in stripes: the keys, the row pointer, then the included columns.
+// How the entries of a run are laid out in primitive columns: the keys, the row pointer, then the included columns.
 class Layout {
  public:
   static constexpr std::string_view kBucketColumn = "_lakedex_bucket";
@@ -56,25 +56,25 @@ class Layout {
 
   const std::vector<Field>& columns() const { return columns_; }
   size_t key_count() const { return key_count_; }
-  const std::vector<Stripe>& stripes() const { return stripes_; }
-  size_t file_stripe() const { return key_count_; }
-  size_t position_stripe() const { return key_count_ + 1; }
-  // A column's scalars, depth first, take StripeCount(column) stripes from here.
-  size_t FirstStripe(size_t column) const { return first_stripes_[column]; }
+  const std::vector<PrimitiveColumn>& primitives() const { return primitives_; }
+  size_t file_primitive() const { return key_count_; }
+  size_t position_primitive() const { return key_count_ + 1; }
+  // A column's scalars, depth first, take PrimitiveCount(column) primitive columns from here.
+  size_t FirstPrimitive(size_t column) const { return first_primitives_[column]; }
 
  private:
-  void AddStripes(const Field& field, Stripe stripe, bool required);
+  void AddPrimitives(const Field& field, PrimitiveColumn primitive, bool required);
 
   std::vector<Field> columns_;
   size_t key_count_ = 0;
   Arrangement arrangement_;
-  std::vector<Stripe> stripes_;
-  std::vector<size_t> first_stripes_;
+  std::vector<PrimitiveColumn> primitives_;
+  std::vector<size_t> first_primitives_;
 };
 
 Physical PhysicalOf(const Field& scalar);
-size_t StripeCount(const Field& field);
-// As in Stripe.
+size_t PrimitiveCount(const Field& field);
+// As in PrimitiveColumn.
 int64_t ModernFrom(const Field& scalar);
 // Whether a leaf can hold the column, which may come from a damaged file.
 bool IsStorable(const Field& field);

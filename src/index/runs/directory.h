@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "index/sorted/layout.h"
+#include "index/runs/layout.h"
 
 namespace lakedex {
 
@@ -36,7 +36,7 @@ class KeyBounds {
   std::vector<Scalar> values_;
 };
 
-// One stripe of one block: a Parquet column chunk with a single page.
+// One primitive column of one block: a Parquet column chunk with a single page.
 struct PageInfo {
   uint64_t offset = 0;
   uint32_t header_size = 0;
@@ -53,13 +53,13 @@ struct PageInfo {
 // All that a reader needs to know of a leaf, so that it never parses the Parquet footer. A block is a row group.
 struct LeafDirectory {
   KeyBounds bounds;
-  size_t stripe_count = 0;
+  size_t primitive_count = 0;
   // Block by block, in the order of the file.
   std::vector<PageInfo> pages;
 
   size_t block_count() const { return bounds.size(); }
   std::span<const PageInfo> PagesOf(size_t block) const {
-    return std::span(pages).subspan(block * stripe_count, stripe_count);
+    return std::span(pages).subspan(block * primitive_count, primitive_count);
   }
   uint32_t RowsOf(size_t block) const { return PagesOf(block).front().slots; }
 

@@ -1,4 +1,4 @@
-#include "index/sorted/run.h"
+#include "index/runs/run.h"
 
 #include <algorithm>
 
@@ -40,8 +40,8 @@ std::string RunHeader::Encode() const {
   for (const int id : constant_ids) PutZigzag(out, id);
   PutVarint(out, file_count);
   PutVarint(out, data_bytes);
-  PutZigzag(out, least_birth);
-  PutZigzag(out, greatest_birth);
+  PutZigzag(out, least_generation);
+  PutZigzag(out, greatest_generation);
   for (const Section& section : file_sections) section.Encode(out);
   PutVarint(out, omissions.size());
   for (const auto& [number, omission] : omissions) {
@@ -74,8 +74,8 @@ RunHeader RunHeader::Decode(std::string_view bytes) {
   for (int& id : header.constant_ids) id = static_cast<int>(in.Zigzag());
   header.file_count = in.Varint();
   header.data_bytes = in.Varint();
-  header.least_birth = in.Zigzag();
-  header.greatest_birth = in.Zigzag();
+  header.least_generation = in.Zigzag();
+  header.greatest_generation = in.Zigzag();
   for (uint64_t first = 0; first < header.file_count; first += kFilesPerSection) {
     header.file_sections.push_back(Section::Decode(in));
   }
@@ -173,7 +173,7 @@ DataFile Run::File(const Io& io, uint32_t number) const {
 }
 
 std::optional<uint32_t> Run::FindFile(const Io& io, const DataFile& file) const {
-  if (file.birth < header_.least_birth || file.birth > header_.greatest_birth) return std::nullopt;
+  if (file.generation < header_.least_generation || file.generation > header_.greatest_generation) return std::nullopt;
   const std::hash<std::string_view> hash;
   const auto numbers = io.cache.GetOrLoad<Numbers>("numbers " + path_, [&] {
     Numbers all;
@@ -204,7 +204,8 @@ std::shared_ptr<const Omission> Run::OmissionOf(uint32_t number) const {
 
 size_t Run::MemoryBytes() const {
   return sizeof(Run) + whole_.size() + (2 * ref_.header.size) + header_.bounds.MemoryBytes() +
-         (header_.leaves.size() * sizeof(LeafInfo)) + (layout().stripes().size() * (sizeof(Field) + sizeof(Stripe)));
+         (header_.leaves.size() * sizeof(LeafInfo)) +
+         (layout().primitives().size() * (sizeof(Field) + sizeof(PrimitiveColumn)));
 }
 
 }  // namespace lakedex

@@ -4,14 +4,14 @@
 #include <string_view>
 #include <vector>
 
-#include "index/sorted/layout.h"
+#include "index/runs/layout.h"
 
 namespace lakedex {
 
-// A stripe's values in one block. There is a slot for each pair of Parquet levels, a null one too, so that for a
-// scalar column the slot is the row.
-struct StripeData {
-  // Empty if the stripe is not in a list or a map.
+// A primitive column's values in one block. There is a slot for each pair of Parquet levels, a null one too, so that
+// for a scalar column the slot is the row.
+struct PrimitiveData {
+  // Empty if the primitive column is not in a list or a map.
   std::vector<uint8_t> repetitions;
   std::vector<uint8_t> definitions;
   // Only one of the three is in use. A decimal of more than 18 digits is 16 bytes, most significant first.
@@ -35,23 +35,23 @@ struct StripeData {
   }
 
   // Adds the slot for a value that is absent from `definition` on.
-  void AddNull(const Stripe& stripe, uint8_t repetition, uint8_t definition) {
-    if (stripe.max_repetition > 0) repetitions.push_back(repetition);
+  void AddNull(const PrimitiveColumn& primitive, uint8_t repetition, uint8_t definition) {
+    if (primitive.max_repetition > 0) repetitions.push_back(repetition);
     definitions.push_back(definition);
-    if (stripe.holds_integers()) {
+    if (primitive.holds_integers()) {
       integers.push_back(0);
-    } else if (stripe.holds_reals()) {
+    } else if (primitive.holds_reals()) {
       reals.push_back(0);
     } else {
       AddBytes({});
     }
   }
 
-  Scalar ScalarAt(const Stripe& stripe, size_t slot) const {
-    if (definitions[slot] != stripe.max_definition) return {};
-    if (stripe.holds_integers()) return Scalar::Integer(integers[slot]);
-    if (stripe.holds_reals()) return Scalar::Real(reals[slot]);
-    return stripe.is_decimal ? Scalar::Integer(FromBigEndian(BytesAt(slot))) : Scalar::Bytes(BytesAt(slot));
+  Scalar ScalarAt(const PrimitiveColumn& primitive, size_t slot) const {
+    if (definitions[slot] != primitive.max_definition) return {};
+    if (primitive.holds_integers()) return Scalar::Integer(integers[slot]);
+    if (primitive.holds_reals()) return Scalar::Real(reals[slot]);
+    return primitive.is_decimal ? Scalar::Integer(FromBigEndian(BytesAt(slot))) : Scalar::Bytes(BytesAt(slot));
   }
 
   void Clear() {

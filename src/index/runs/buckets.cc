@@ -1,4 +1,4 @@
-#include "index/sorted/buckets.h"
+#include "index/runs/buckets.h"
 
 #include <algorithm>
 #include <cmath>
