@@ -10,7 +10,8 @@ import lakedex.spark.core.Scalars
 import lakedex.spark.leaf.PrimitiveData
 
 /** Shows the decoded primitive column of a scalar column to Spark's generated code, without a copy. */
-private[lakedex] final class PrimitiveVector(scalarType: DataType, data: PrimitiveData) extends ColumnVector(scalarType) {
+private[lakedex] final class PrimitiveVector(scalarType: DataType, data: PrimitiveData)
+    extends ColumnVector(scalarType) {
   override def isNullAt(row: Int): Boolean = !data.isPresent(row)
   override def numNulls(): Int = (0 until data.size).count(isNullAt)
   override def hasNull: Boolean = numNulls() > 0

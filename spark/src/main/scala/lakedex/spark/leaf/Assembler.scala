@@ -56,7 +56,8 @@ private[lakedex] object Assembler {
 
   private final class Nested(field: Field, dataType: DataType, primitives: Seq[PrimitiveData]) extends Assembler {
     private val cursors = primitives.map(new Cursor(_))
-    private val top = new Node(field, dataType, cursors, primitives.head.primitive.maxDefinition - levelsBelow(field), 0)
+    private val top =
+      new Node(field, dataType, cursors, primitives.head.primitive.maxDefinition - levelsBelow(field), 0)
     private var nextRow = 0
 
     override def startBlock(): Unit = {

@@ -14,7 +14,8 @@ private[lakedex] final case class Layout(fields: Seq[Field], keyCount: Int, boun
     primitives: Seq[PrimitiveColumn], footer: Array[Byte])
 
 private[lakedex] object Layout {
-  def read(in: In): Layout = Layout(in.list(Field.read(in)), in.int(), in.flag(), in.list(PrimitiveColumn.read(in)), in.bytes())
+  def read(in: In): Layout =
+    Layout(in.list(Field.read(in)), in.int(), in.flag(), in.list(PrimitiveColumn.read(in)), in.bytes())
 }
 
 /** Turns sorted entries into leaves, as src/index/runs/run_writer.cc does.

@@ -17,17 +17,18 @@ private[lakedex] object Physical {
 }
 
 /** One Parquet column of a leaf: see src/index/runs/layout.h. */
-private[lakedex] final case class PrimitiveColumn(physical: Int, isDecimal: Boolean, maxDefinition: Int, maxRepetition: Int,
-    path: Seq[String], modernFrom: Long) {
+private[lakedex] final case class PrimitiveColumn(physical: Int, isDecimal: Boolean, maxDefinition: Int,
+    maxRepetition: Int, path: Seq[String], modernFrom: Long) {
   val holdsIntegers: Boolean = physical <= Physical.Int64
   val holdsBytes: Boolean = physical >= Physical.Bytes
 }
 
 private[lakedex] object PrimitiveColumn {
-  def read(in: In): PrimitiveColumn = PrimitiveColumn(in.byte(), in.flag(), in.byte(), in.byte(), in.list(in.text()), in.zigzag())
+  def read(in: In): PrimitiveColumn =
+    PrimitiveColumn(in.byte(), in.flag(), in.byte(), in.byte(), in.list(in.text()), in.zigzag())
 }
 
-/** A primitive column's values in one block. Every pair of levels has a slot, so that for a scalar column it is the row. */
+/** A primitive column's values in one block. Each pair of levels has a slot, which for a scalar column is the row. */
 private[lakedex] final class PrimitiveData(val primitive: PrimitiveColumn) {
   var size = 0
   var repetitions = new Array[Byte](0)
