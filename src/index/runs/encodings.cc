@@ -82,6 +82,11 @@ void DecodeMiniblock(ByteReader& in, size_t width, uint64_t min_delta, uint64_t&
   std::copy_n(values.begin(), out.size(), out.begin());
 }
 
+uint8_t CheckedLevel(uint8_t level, uint8_t max_level) {
+  if (level > max_level) Fail(ErrorKind::kCorrupt, "a level is too high");
+  return level;
+}
+
 }  // namespace
 
 void EncodeDeltas(std::span<const int64_t> values, bool narrow, std::string& out) {
@@ -156,9 +161,7 @@ void DecodeLevels(ByteReader& in, uint8_t max_level, std::span<uint8_t> out) {
     const uint64_t header = runs.Varint();
     if ((header & 1) == 0) {
       const size_t count = std::min<uint64_t>(header >> 1, out.size() - done);
-      const auto level = runs.Fixed<uint8_t>();
-      if (level > max_level) Fail(ErrorKind::kCorrupt, "a level is too high");
-      std::fill_n(&out[done], count, level);
+      std::fill_n(&out[done], count, CheckedLevel(runs.Fixed<uint8_t>(), max_level));
       done += count;
       continue;
     }
@@ -174,7 +177,9 @@ void DecodeLevels(ByteReader& in, uint8_t max_level, std::span<uint8_t> out) {
     for (; groups > 0; --groups) {
       uint64_t word = 0;
       std::memcpy(&word, runs.Take(width).data(), width);
-      for (size_t i = 0; i < 8 && done < out.size(); ++i) out[done++] = (word >> (i * width)) & ((1U << width) - 1);
+      for (size_t i = 0; i < 8 && done < out.size(); ++i) {
+        out[done++] = CheckedLevel((word >> (i * width)) & ((1U << width) - 1), max_level);
+      }
     }
   }
 }

@@ -173,6 +173,7 @@ void DecodePage(const PrimitiveColumn& primitive, std::string_view body, size_t 
   } else {
     DecodeBytes(primitive, in, present, out);
   }
+  if (!holds_bytes && !in.done()) Fail(ErrorKind::kCorrupt, "a page goes on after its values");
 }
 
 }  // namespace lakedex

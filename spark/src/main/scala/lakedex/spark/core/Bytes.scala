@@ -62,7 +62,7 @@ private[lakedex] final class Out {
 }
 
 /** Reads what `Out` writes. */
-private[lakedex] final class In(val array: Array[Byte], start: Int = 0) {
+private[lakedex] class In(val array: Array[Byte], start: Int = 0) {
   val buffer: ByteBuffer = ByteBuffer.wrap(array).order(ByteOrder.LITTLE_ENDIAN)
   var position: Int = start
 

@@ -50,7 +50,7 @@ private[lakedex] object Assembler {
 
   private final class Cursor(val data: PrimitiveData) {
     var slot = 0
-    def definition: Int = data.definitions(slot).toInt
+    def definition: Int = data.definitionAt(slot)
     def repetition: Int = if (slot < data.size && data.primitive.maxRepetition > 0) data.repetitions(slot).toInt else 0
   }
 

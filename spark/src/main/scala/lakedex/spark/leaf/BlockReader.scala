@@ -1,10 +1,9 @@
 package lakedex.spark.leaf
 
-import java.io.{Closeable, IOException}
+import java.io.Closeable
 
 import scala.collection.mutable
 
-import net.jpountz.lz4.LZ4Factory
 import org.apache.hadoop.fs.FSDataInputStream
 
 import lakedex.spark.core.In
@@ -38,12 +37,9 @@ private[lakedex] object Block {
   )
 }
 
-private[lakedex] final class DamagedPage extends IOException("a checksum is wrong")
-
 /** Reads, checks and decodes blocks in their order. Pages that lie near each other are fetched together. */
 private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String => FSDataInputStream)
     extends Closeable {
-  private val decompressor = LZ4Factory.fastestInstance().safeDecompressor()
   private var path = ""
   private var stream: Option[FSDataInputStream] = None
   private var window = Array.emptyByteArray
@@ -60,13 +56,10 @@ private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String
       val start = if (block.bodies.isDefined) passed else fetch(number, i)
       val stored = block.bodies.getOrElse(window)
       passed += page.storedSize
-      if (Pages.checksum(stored, start, page.storedSize) != page.crc) throw new DamagedPage
-      val size = page.plainSize + Encodings.Padding
-      if (plains.get(i).forall(_.length < size)) plains(i) = new Array[Byte](size + size / 4)
-      val plain = plains(i)
-      if (page.storedSize < page.plainSize) decompressor.decompress(stored, start, page.storedSize, plain, 0)
-      else System.arraycopy(stored, start, plain, 0, page.plainSize)
-      Pages.decode(new In(plain), page.slots, into(i))
+      if (Pages.checksum(stored, start, page.storedSize) != page.crc) throw new DamagedPage("a checksum is wrong")
+      val plain = Pages.unpack(page, stored, start, plains.getOrElse(i, Array.emptyByteArray))
+      plains(i) = plain.array
+      Pages.decode(plain, page.slots, into(i))
     }
   }
 
@@ -88,7 +81,9 @@ private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String
       windowStart = page.offset
       windowEnd = end
       val size = (end - windowStart).toInt
-      if (window.length < size) window = new Array[Byte](size + size / 4)
+      // The file must prove a large size before memory is taken for it.
+      if (size > BlockReader.UnprovenBytes) stream.get.readFully(end - 1, new Array[Byte](1))
+      window = Pages.withRoom(window, size)
       stream.get.readFully(windowStart, window, 0, size)
     }
     (page.offset - windowStart).toInt
@@ -104,4 +99,5 @@ private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String
 private[lakedex] object BlockReader {
   private final val LargestGap = 32 << 10
   private final val WindowBytes = 2 << 20
+  private final val UnprovenBytes = 16 << 20
 }

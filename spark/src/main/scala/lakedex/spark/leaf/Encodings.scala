@@ -2,7 +2,7 @@ package lakedex.spark.leaf
 
 import java.util.Arrays
 
-import lakedex.spark.core.{In, Out}
+import lakedex.spark.core.Out
 
 /** The Parquet encodings of src/index/runs/encodings.cc. Decoders may look `Padding` bytes past their input. */
 private[lakedex] object Encodings {
@@ -59,8 +59,9 @@ private[lakedex] object Encodings {
     if (used > 0) buffer.putInt(word.toInt)
   }
 
-  def decodeDeltas(in: In, narrow: Boolean, values: Array[Long], count: Int): Unit = {
-    require(in.varint() == BlockValues && in.varint() == Miniblocks && in.varint() == count, "a page's header is wrong")
+  def decodeDeltas(in: PageIn, narrow: Boolean, values: Array[Long], count: Int): Unit = {
+    if (in.varint() != BlockValues || in.varint() != Miniblocks || in.varint() != count)
+      throw new DamagedPage("a page's header does not fit its values")
     val first = in.zigzag()
     if (count > 0) values(0) = first
     var done = 1
@@ -69,7 +70,8 @@ private[lakedex] object Encodings {
       val widths = in.skip(Miniblocks)
       var miniblock = 0
       while (miniblock < Miniblocks && done < count) {
-        val width = in.array(widths + miniblock).toInt
+        val width = in.array(widths + miniblock) & 0xff
+        if (width > 64) throw new DamagedPage("a bit width is over 64")
         val packed = in.skip(width * MiniblockValues / 8)
         val end = math.min(done + MiniblockValues, count)
         if (width == 0 && least == 0) Arrays.fill(values, done, end, values(done - 1))
@@ -86,7 +88,8 @@ private[lakedex] object Encodings {
   }
 
   /** Carries the values on by one miniblock's differences. */
-  private def addUp(in: In, packed: Int, width: Int, least: Long, values: Array[Long], from: Int, end: Int): Unit = {
+  private def addUp(in: PageIn, packed: Int, width: Int, least: Long, values: Array[Long], from: Int,
+      end: Int): Unit = {
     val buffer = in.buffer
     val mask = if (width == 64) -1L else (1L << width) - 1
     var value = values(from - 1)
@@ -119,26 +122,28 @@ private[lakedex] object Encodings {
     out.fixed32(runs.size).raw(runs)
   }
 
-  def decodeLevels(in: In, maxLevel: Int, levels: Array[Byte], count: Int): Unit = {
+  def decodeLevels(in: PageIn, maxLevel: Int, levels: Array[Byte], count: Int): Unit = {
     val width = bitWidth(maxLevel)
-    val end = in.fixed32() + in.position
+    val runs = in.take(in.fixed32())
+    def checked(level: Int): Byte = if (level > maxLevel) throw new DamagedPage("a level is too high") else level.toByte
     var done = 0
     while (done < count) {
-      val header = in.int()
-      val repeats = (header & 1) == 0
-      val stop = math.min(count, done + (header >> 1) * (if (repeats) 1 else 8))
-      if (repeats) Arrays.fill(levels, done, stop, in.byte().toByte)
-      else {
-        val packed = in.skip((header >> 1) * width)
-        var bit = 0
+      val header = runs.varint()
+      if ((header & 1) == 0) {
+        val stop = done + math.min(header >>> 1, count - done).toInt
+        Arrays.fill(levels, done, stop, checked(runs.byte()))
+        done = stop
+      } else {
+        val packed = runs.skipItems(header >>> 1, width)
+        val stop = done + math.min((header >>> 1) * 8, count - done).toInt
+        var bit = 0L
         while (done < stop) {
-          levels(done) = ((in.buffer.getShort(packed + (bit >> 3)) >> (bit & 7)) & ((1 << width) - 1)).toByte
+          val word = runs.buffer.getShort(packed + (bit >> 3).toInt) >> (bit.toInt & 7)
+          levels(done) = checked(word & ((1 << width) - 1))
           bit += width
           done += 1
         }
       }
-      done = stop
     }
-    in.position = end
   }
 }

@@ -1,6 +1,5 @@
 package lakedex.spark.leaf
 
-import net.jpountz.lz4.LZ4Factory
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.util.TypeUtils
 
@@ -33,7 +32,6 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte],
       new Shredder(layout.fields(i), primitives.slice(firsts(i), firsts(i + 1)).toList, required = isPointer)
     }.toArray
   }
-  private val compressor = LZ4Factory.fastestInstance().fastCompressor()
   private val leaf, page, compressed, bounds, pages = new Out
   private var footer = new LeafFooter(layout.footer)
   private var blocks = 0
@@ -84,21 +82,13 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte],
   private def flushPage(data: PrimitiveData): Unit = {
     page.clear()
     Pages.encode(data, page)
-    val body = if (!data.primitive.holdsIntegers && compress() < page.size - page.size / 8) compressed else page
+    val body = Pages.storedBody(data.primitive, page, compressed)
     val crc = Pages.checksum(body.array, 0, body.size)
     val start = leaf.size
     footer.startPage(data.primitive, data.size, page.size, body.size, crc, leaf)
     pages.varint(leaf.size - start).varint(body.size).varint(page.size).varint(data.size).fixed32(crc)
     leaf.raw(body)
     data.clear()
-  }
-
-  private def compress(): Int = {
-    compressed.clear()
-    val most = compressor.maxCompressedLength(page.size)
-    val buffer = compressed.reserve(most)
-    buffer.position(compressor.compress(page.array, 0, page.size, buffer.array(), 0, most))
-    compressed.size
   }
 
   private def flushLeaf(): Unit = {

@@ -44,9 +44,12 @@ private[lakedex] final class PrimitiveData(val primitive: PrimitiveColumn) {
   /** While writing, the byte strings are here instead. */
   val written = new Out
 
-  private[this] val present = primitive.maxDefinition
+  private[this] val present = primitive.maxDefinition.toByte
 
   def isPresent(slot: Int): Boolean = definitions(slot) == present
+
+  /** In lists that are nested 64 deep, it is too high for a signed byte. */
+  def definitionAt(slot: Int): Int = definitions(slot) & 0xff
 
   def hasAncient: Boolean =
     primitive.modernFrom != Long.MinValue && (0 until size).exists(numbers(_) < primitive.modernFrom)
