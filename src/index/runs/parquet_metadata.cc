@@ -6,6 +6,7 @@ namespace lakedex {
 namespace {
 
 // One struct in Thrift's compact protocol. Fields are added in the order of their ids, at most 15 apart.
+// DuckDB's copy of Thrift would not do: it needs DuckDB's library, which the core is linked without.
 class ThriftStruct {
  public:
   enum Type : uint8_t { kTrue = 1, kFalse = 2, kI32 = 5, kI64 = 6, kBinary = 8, kList = 9, kStruct = 12 };
