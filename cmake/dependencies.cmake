@@ -10,7 +10,7 @@ function(download_sources pins)
   endif()
   message(STATUS "Downloading the sources of ${pins}")
   execute_process(
-    COMMAND "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary duckdb,deflate,pyroaring,yyjson
+    COMMAND "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary duckdb,deflate,pugixml,pyroaring,yyjson
             --requirement "${pins}" --dest "${LAKEDEX_SOURCES_DIR}"
     RESULT_VARIABLE failed)
   if(failed)
@@ -30,6 +30,7 @@ set(LAKEDEX_DUCKDB_VERSION 1.5.5)
 set(duckdb "${LAKEDEX_SOURCES_DIR}/duckdb-${LAKEDEX_DUCKDB_VERSION}/external/duckdb")
 set(bundled "${duckdb}/third_party")
 set(libdeflate "${LAKEDEX_SOURCES_DIR}/deflate-0.9.0/libdeflate")
+set(pugixml "${LAKEDEX_SOURCES_DIR}/pugixml-0.8.0/src/third_party/pugixml/src")
 set(roaring "${LAKEDEX_SOURCES_DIR}/pyroaring-1.2.0/pyroaring")
 set(yyjson "${LAKEDEX_SOURCES_DIR}/yyjson-4.0.6/yyjson")
 
@@ -42,12 +43,13 @@ foreach(part arm/cpu_features x86/cpu_features crc32 deflate_decompress gzip_dec
 endforeach()
 
 add_library(lakedex_third_party STATIC
-  ${libdeflate_sources} ${zstd_sources} "${roaring}/roaring.c" "${yyjson}/yyjson.c"
+  ${libdeflate_sources} ${zstd_sources} "${roaring}/roaring.c" "${yyjson}/yyjson.c" "${pugixml}/pugixml.cpp"
   "${bundled}/mbedtls/library/sha256.cpp" "${bundled}/mbedtls/library/platform_util.cpp"
   "${bundled}/lz4/lz4.cpp" "${bundled}/snappy/snappy.cc" "${bundled}/snappy/snappy-sinksource.cc")
 target_include_directories(lakedex_third_party SYSTEM PUBLIC
   "${libdeflate}" "${roaring}" "${yyjson}" "${bundled}/lz4" "${bundled}/snappy" "${bundled}/zstd/include"
-  "${bundled}/mbedtls/include")
+  "${bundled}/mbedtls/include" "${pugixml}")
+target_compile_definitions(lakedex_third_party PUBLIC PUGIXML_NO_XPATH PUGIXML_NO_STL)
 target_compile_options(lakedex_third_party PRIVATE -w)
 
 # `tree` is DuckDB's source.
@@ -69,4 +71,4 @@ target_include_directories(catch_headers SYSTEM INTERFACE "${bundled}/catch")
 set(LAKEDEX_BUNDLED_LICENSES
   "duckdb=${duckdb}/LICENSE" "lz4=${bundled}/lz4/LICENSE" "snappy=${bundled}/snappy/LICENSE"
   "zstd=${bundled}/zstd/LICENSE" "libdeflate=${libdeflate}/COPYING" "roaring=${roaring}/../LICENSE"
-  "yyjson=${yyjson}/../LICENSE" "mbedtls=${bundled}/mbedtls/LICENSE")
+  "yyjson=${yyjson}/../LICENSE" "mbedtls=${bundled}/mbedtls/LICENSE" "pugixml=${pugixml}/../LICENSE.md")

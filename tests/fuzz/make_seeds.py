@@ -28,7 +28,8 @@ PARTITIONS = [
     {"day": "identity", "seen": "month", "price": "truncate[100]"},
 ]
 TEXTS = [
-    b"x<Contents><Key>a&amp;b&#x20AC;&#65;</Key></Contents><Contents><Key>c</Key></Contents>",
+    b"x<ListBucketResult><Contents><Key>a&amp;b&#x20AC;&#65;</Key></Contents><CommonPrefixes/></ListBucketResult>",
+    b"x<Error><Code>SlowDown</Code></Error>",
     b"clower(place.city)",
     b"cplace.ids['it''s']",
     b'c"a.b"[-7]',

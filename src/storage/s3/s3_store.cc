@@ -42,10 +42,10 @@ std::string VersionOf(std::string etag, int64_t modified_ms) {
   return Concat(etag, " ", modified_ms / 1000);
 }
 
-FileInfo ListedInfo(std::string_view contents) {
-  const auto modified_ms = static_cast<int64_t>(ParseIsoNanos(TextOf(contents, "LastModified")) / 1'000'000);
-  return {false, static_cast<uint64_t>(ParseInteger(TextOf(contents, "Size")).value_or(0)), modified_ms,
-          VersionOf(TextOf(contents, "ETag"), modified_ms)};
+FileInfo ListedInfo(const ListingPage::Object& object) {
+  const auto modified_ms = static_cast<int64_t>(ParseIsoNanos(object.last_modified) / 1'000'000);
+  return {false, static_cast<uint64_t>(ParseInteger(object.size).value_or(0)), modified_ms,
+          VersionOf(object.etag, modified_ms)};
 }
 
 Call RangeCall(uint64_t offset, uint64_t size) {
@@ -122,14 +122,14 @@ std::vector<StoredFile> S3Store::Entries(const std::string& folder, const Listin
   while (entries.size() < listing.limit) {
     const Reply reply = client_.Send(folder, call);
     if (!reply.ok()) client_.FailFor("list", folder, reply);
-    const std::string token = TextOf(reply.body, "NextContinuationToken");
-    const bool goes_on = TextOf(reply.body, "IsTruncated") == "true";
-    if (reply.body.find("</ListBucketResult>") == std::string::npos ||
-        (goes_on && (token.empty() || std::exchange(call.query["continuation-token"], token) == token))) {
+    const std::optional<ListingPage> page = ParseListing(reply.body);
+    const bool goes_on = page && page->is_truncated;
+    const std::string token = goes_on ? page->continuation_token : "";
+    if (!page || (goes_on && (token.empty() || std::exchange(call.query["continuation-token"], token) == token))) {
       Fail(ErrorKind::kStorage, "Cannot list ", Quote(folder), ": the answer is not a whole S3 listing.");
     }
-    for (const auto file : ElementsOf(reply.body, "Contents")) add(TextOf(file, "Key"), ListedInfo(file));
-    for (const auto inner : ElementsOf(reply.body, "CommonPrefixes")) add(TextOf(inner, "Prefix"), {true});
+    for (const ListingPage::Object& object : page->objects) add(object.key, ListedInfo(object));
+    for (const std::string& inner : page->prefixes) add(inner, {true});
     if (!goes_on) break;
   }
   return entries;

@@ -54,7 +54,8 @@ void FeedText(std::string_view input) {
   std::string plain;
   switch (input.front()) {
     case 'x':
-      for (const std::string_view element : s3::ElementsOf(text, "Contents")) s3::TextOf(element, "Key");
+      s3::ParseListing(text);
+      s3::TextOf(text, "Code");
       break;
     case 'c':
       FeedTerm(text);
