@@ -9,103 +9,82 @@ from __future__ import annotations
 import argparse
 import os
 import platform
+import re
 import sys
 import tempfile
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
 
 import lakedex
+from bench.blocks import BLOCKS, Scenarios
 from bench.engines import BenchError
+from bench.publish import PAGE, publish
 from bench.report import Report
-from bench.scenarios import (
-    build,
-    changes,
-    cost,
-    formats,
-    growth,
-    history,
-    kinds,
-    lookup,
-    peers,
-    remote,
-    soak,
-    spark,
-    spark_tpch,
-    workloads,
-)
 from bench.scenarios.context import Context
 from bench.tables import Tables
 
-_ON_BOTH_TABLES = (
-    lookup.lookup,
-    peers.peers,
-    build.build,
-    changes.stale,
-    changes.upserts,
-    changes.compacted,
-    cost.unselective,
-)
-SCENARIOS: dict[str, Callable[[Context], None]] = {
-    **{f"{run.__name__}-{shape}": partial(run, shape=shape) for run in _ON_BOTH_TABLES for shape in ("wide", "tall")},
-    "days": lookup.days,
-    "skipping": kinds.skipping,
-    "layouts": kinds.layouts,
-    "join": kinds.join,
-    "unfiltered": kinds.unfiltered,
-    "neglected": cost.neglected,
-    "tpch": partial(workloads.workload, suite="tpch"),
-    "tpcds": partial(workloads.workload, suite="tpcds"),
-    "long": history.long,
-    "log": history.log,
-    **{f"growth-{of}": partial(growth.growth, of=of) for of in ("rows", "files", "columns", "commits", "indexes")},
-    "soak": soak.soak,
-    "s3": remote.s3,
-    "delta": formats.delta,
-    "parquet": formats.parquet,
-    "spark-wide": partial(spark.lookup, shape="wide"),
-    "spark-tall": partial(spark.lookup, shape="tall"),
-    "spark-planning": spark.planning,
-    "spark-join": spark.join,
-    "spark-workload": spark_tpch.tpch,
-}
+ROOT = Path(__file__).parents[1]
 
 
-def main() -> int:
-    args = _parse()
-    data, report, failed = args.data.resolve(), Report(), []
+def main(arguments: Sequence[str] | None = None) -> int:
+    args = _parse(arguments)
+    data, machine, engine = args.data.resolve(), _machine(), f"DuckDB {duckdb.__version__}"
     data.mkdir(parents=True, exist_ok=True)
     # PyIceberg writes no version hint, and no commit fails here.
     os.environ["LAKEDEX_GUESS_VERSION"] = "1"
-    print(f"# lakedex {lakedex.__version__} on DuckDB {duckdb.__version__}")
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
-    report.text(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GB of memory.")
+    print(f"# lakedex {lakedex.__version__} on {engine}\n\nThis machine is {machine}.")
     if args.scale != 1:
-        report.text(f"A trial at scale {args.scale:g}. The targets are meant for scale 1.")
-    for name in args.scenarios:
-        report.section(name)
-        with tempfile.TemporaryDirectory(prefix="scratch-", dir=data) as scratch:
-            try:
-                SCENARIOS[name](Context(Tables(data, args.scale), report, args.scale, Path(scratch)))
-            except (BenchError, lakedex.Error, duckdb.Error) as error:
-                failed.append(name)
-                report.text(f"**Failed:** {error}")
-    report.section("Summary")
-    report.text(f"{report.held} of {report.held + len(report.missed)} targets held.")
-    if shortfalls := [f"- Missed: {work}" for work in report.missed] + [f"- Failed: {name}" for name in failed]:
-        report.text("\n".join(shortfalls))
+        print(f"\nA trial at scale {args.scale:g}. The targets are meant for scale 1.")
+    reports, failed = [], []
+    for block, scenarios in args.blocks.items():
+        report = Report(machine, engine)
+        failures = _run(scenarios, report, data, args.scale)
+        if args.publish and not failures:
+            publish(ROOT, block, report)
+            report.text(f"Published as the block `{block}` of {PAGE}.")
+        else:
+            for name, svg in report.charts.items():
+                (data / name).write_text(svg, encoding="utf-8")
+                report.text(f"The chart is {data / name}.")
+        reports.append(report)
+        failed += failures
+    held, missed = sum(each.held for each in reports), [work for each in reports for work in each.missed]
+    print(f"\n## Summary\n\n{held} of {held + len(missed)} targets held.")
+    if shortfalls := [f"- Missed: {work}" for work in missed] + [f"- Failed: {name}" for name in failed]:
+        print("", *shortfalls, sep="\n")
     return 1 if failed else 0
 
 
-def _parse() -> argparse.Namespace:
+def _run(scenarios: Scenarios, report: Report, data: Path, scale: float) -> list[str]:
+    """Returns the names of those that failed."""
+    failed = []
+    for name, scenario in scenarios.items():
+        report.section(name)
+        with tempfile.TemporaryDirectory(prefix="scratch-", dir=data) as scratch:
+            try:
+                scenario(Context(Tables(data, scale), report, scale, Path(scratch)))
+            except (BenchError, lakedex.Error, duckdb.Error) as error:
+                failed.append(name)
+                report.text(f"**Failed:** {error}")
+    return failed
+
+
+def _machine() -> str:
+    model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, {memory:.0f} GB"
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    names = [name for scenarios in BLOCKS.values() for name in scenarios]
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument(
         "scenarios",
         nargs="*",
         metavar="SCENARIO",
-        help=f"a name, or half of one such as `stale` or `wide` (default: all): {', '.join(SCENARIOS)}",
+        help=f"a name, or half of one such as `stale` or `wide` (default: all): {', '.join(names)}",
     )
     parser.add_argument("--scale", type=float, default=1.0, help="the tables' share of their full size; try 0.01")
     parser.add_argument(
@@ -114,16 +93,27 @@ def _parse() -> argparse.Namespace:
         default=Path(os.environ.get("LAKEDEX_BENCH_DATA") or "build/bench-data"),
         help="where the tables are kept, about 7 GB (default: LAKEDEX_BENCH_DATA, else build/bench-data)",
     )
-    args = parser.parse_args()
+    parser.add_argument(
+        "--publish",
+        action="store_true",
+        help=f"write the results into {PAGE} and the README. Scenarios that share a block there all run",
+    )
+    args = parser.parse_args(arguments)
     if not 0 < args.scale <= 10:
         parser.error("--scale must be above 0 and at most 10")
-    selected: list[str] = []
-    for word in args.scenarios:
-        matches = [name for name in SCENARIOS if word == name or word in name.split("-")]
+    if args.publish and args.scale != 1:
+        parser.error("--publish needs the tables' full size, so leave out --scale")
+    selected: set[str] = set()
+    for word in args.scenarios or names:
+        matches = {name for name in names if word == name or word in name.split("-")}
         if not matches:
-            parser.error(f"no scenario {word!r}; there are: {', '.join(SCENARIOS)}")
-        selected += matches
-    args.scenarios = list(dict.fromkeys(selected or SCENARIOS))
+            parser.error(f"no scenario {word!r}; there are: {', '.join(names)}")
+        selected |= matches
+    args.blocks = {
+        block: {name: run for name, run in scenarios.items() if args.publish or name in selected}
+        for block, scenarios in BLOCKS.items()
+        if selected & scenarios.keys()
+    }
     return args
 
 

@@ -36,8 +36,7 @@ def build(context: Context, shape: str) -> None:
         setup=f"SET memory_limit = '500MB'; SET temp_directory = {literal(context.scratch / 'spill')}",
     )
     _check(context.home, table)
-    report.target("Build with `memory_limit = '500MB'`", "", duration(outcome.seconds), "", "finishes", holds=True)
-    report.measured("Peak memory of that process", megabytes(outcome.peak_bytes))
+    report.measured("With little memory", f"{duration(outcome.seconds)}, {megabytes(outcome.peak_bytes)}")
 
 
 def _sort_and_copy(table: CachedTable, copy: Path) -> float:

@@ -44,9 +44,10 @@ def stale(context: Context, shape: str) -> None:
         for serial in (100, table.rows):  # one deleted row and one appended, whichever keys are drawn
             run_checked(con, lakedex_scan(table.root), query_for(serial))
         _one_key(context, con, writer, "no refresh", lambda: query_for(*keys.draw(1)), must=25)
-        report.within("Incremental refresh", built, _refresh(con), 0.1)
+        report.within("Refresh", built, _refresh(con), 0.1, repeated=True)
         refreshed = indexed_time(con, lakedex_scan(table.root), lambda: query_for(*keys.draw(1)))
-        report.measured("One key, refreshed, `lakedex_scan`", duration(refreshed))
+        with report.details():
+            report.measured("One key, refreshed, `lakedex_scan`", duration(refreshed))
 
 
 def upserts(context: Context, shape: str) -> None:
@@ -65,7 +66,7 @@ def upserts(context: Context, shape: str) -> None:
             raised_by |= dict.fromkeys(serials, commit)
             rows = keyed_rows(np.array(serials), table.columns, raised_by=commit)
             writer.commit([writer.data_file(rows), writer.equality_deletes(rows.select(["id"]))], operation="overwrite")
-        context.report.measured("Incremental refresh", duration(_refresh(con)))
+        context.report.measured("Refresh", duration(_refresh(con)))
         pools = itertools.cycle((Keys(list(raised_by)), Keys(range(table.rows))))
 
         def next_query() -> Query:
@@ -90,9 +91,10 @@ def compacted(context: Context, shape: str) -> None:
         merged = [writer.data_file(pa.concat_tables(map(pq.read_table, group))) for group in groups]
         writer.commit(merged, drop=half, operation="replace")
         _one_key(context, con, writer, "no refresh", keys.one, must=1)
-        context.report.within("Incremental refresh", built, _refresh(con), 0.6)
+        context.report.within("Refresh", built, _refresh(con), 0.6, repeated=True)
         refreshed = indexed_time(con, lakedex_scan(table.root), keys.one)
-        context.report.measured("One key, refreshed, `lakedex_scan`", duration(refreshed))
+        with context.report.details():
+            context.report.measured("One key, refreshed, `lakedex_scan`", duration(refreshed))
 
 
 def _one_key(
@@ -101,8 +103,10 @@ def _one_key(
     official = iceberg_scan(writer.metadata_file)
     with stock() as plain:
         baseline = median_time(plain, official, next_query)
-    for name, source in (("lakedex_scan", lakedex_scan(writer.root)), ("iceberg_scan", official)):
-        context.report.faster(f"One key, {state}, `{name}`", baseline, indexed_time(con, source, next_query), must)
+    with context.report.details():
+        elapsed = indexed_time(con, lakedex_scan(writer.root), next_query)
+        context.report.faster(f"One key, {state}, `lakedex_scan`", baseline, elapsed, must)
+    context.report.faster(f"One key, {state}", baseline, indexed_time(con, official, next_query), must)
 
 
 def _refresh(con: Connection) -> float:

@@ -53,10 +53,13 @@ def _compare(context: Context, con: Connection, source: str) -> None:
         "A count": f"SELECT count(*) FROM {source}",
         "A join with 2 million keys": f"SELECT sum(c1) FROM {source} JOIN {many} ON id = k",
     }
-    with con.cursor() as off:
+    ratios = []
+    with con.cursor() as off, context.report.details():
         off.execute("SET lakedex_enabled = false; SET enable_progress_bar = false")
         for work, sql in queries.items():
             baseline, elapsed = alternating(off, con, sql, sql, runs=9)
             holds = elapsed <= max(1.1 * baseline, baseline + 0.0005)
-            cells = duration(baseline), duration(elapsed), f"{times(elapsed / baseline)} of it"
-            context.report.target(work, *cells, "at most 1.1x, or +0.5 ms", holds)
+            ratios.append(elapsed / baseline)
+            cells = duration(baseline), duration(elapsed), times(ratios[-1])
+            context.report.target(work, *cells, "≤1.1x or +0.5 ms", holds)
+    context.report.measured(f"The worst ratio of {len(ratios)} queries", times(max(ratios)))

@@ -45,11 +45,10 @@ def _measure(context: Context, root: Path, reader: str, argument: str, must: flo
         if not (load_reader(plain, "delta") and load_reader(con, "delta")):
             raise BenchError("The baseline is DuckDB's delta extension. In DuckDB, run: INSTALL delta")
         theirs, ours = (f"SELECT sum(c1) FROM {source}" for source in (official, lakedex_scan(root)))
-        report.within("A scan by `lakedex_scan`, with no index", *alternating(plain, con, theirs, ours, runs=5), 1.1)
+        report.within("`lakedex_scan` with no index", *alternating(plain, con, theirs, ours, runs=5), 1.1)
         build_index(con, root)
         baseline = median_time(plain, official, keys.one)
         for name, source in (("lakedex_scan", lakedex_scan(root)), (reader, official)):
-            report.faster(f"One key, `{name}`", baseline, indexed_time(con, source, keys.one), must)
-    report.measured(
-        "First lookup of a new process", duration(first_lookup(context.home, lakedex_scan(root), keys.one)[0])
-    )
+            with report.details(when=source != official):
+                report.faster(f"One key, `{name}`", baseline, indexed_time(con, source, keys.one), must)
+    report.measured("First lookup", duration(first_lookup(context.home, lakedex_scan(root), keys.one)[0]))

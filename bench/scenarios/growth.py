@@ -23,6 +23,7 @@ from lakedex._arguments import literal
 _OWN_ROWS = 1000
 _DISTINCT_FILES = 20
 _MEMORY_LIMIT = "2GB"
+_COLUMNS = ("Build", "First lookup", "One key", "Whole row", "Refresh")
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,16 @@ def growth(context: Context, of: str) -> None:
         f"links. Builds have `memory_limit = '{_MEMORY_LIMIT}'`, and the memory is a new process's peak."
     )
     before, after = (_measure(size, context.scratch / "lake") for size in (small, large))
+    for label, figures in (("1x", before), ("10x", after)):
+        others = (duration(figures[work].seconds) for work in _COLUMNS[1:])
+        context.report.row(("Size", *_COLUMNS), (label, _text(figures["Build"]), *others))
     for work in after:
         # Sorting takes a little more than in proportion.
         most = 13 if work in _MAY_GROW[of] else 2
         ratio = after[work].seconds / before[work].seconds
         holds = ratio <= most and after[work].peak_bytes <= most * before[work].peak_bytes
-        context.report.target(work, _text(before[work]), _text(after[work]), times(ratio), f"at most {most}x", holds)
+        with context.report.details(when=work in _COLUMNS):
+            context.report.target(work, _text(before[work]), _text(after[work]), times(ratio), f"≤{most}x", holds)
 
 
 def _describe(size: _Size) -> str:

@@ -45,16 +45,10 @@ def long(context: Context) -> None:
     many = _measure(table, context.scratch / "long")
     report.measured("Build", duration(many.build), baseline=duration(few.build))
     report.within("One key, warm", few.warm, many.warm, 2)
-    for how, elapsed in (
-        ("metadata file", many.after_commit),
-        ("folder, which has no hint", many.after_commit_guessed),
-    ):
-        report.within(f"One key after a commit, by the {how}, beside the warm baseline", few.warm, elapsed, 20)
-    report.measured(
-        "By the metadata file, beside the baseline after a commit",
-        *map(duration, (many.after_commit, few.after_commit)),
-    )
-    report.within("First lookup of a new process", wide_first, many.first, 10)
+    for how, elapsed in (("metadata file", many.after_commit), ("folder", many.after_commit_guessed)):
+        report.within(f"After a commit, by the {how}", few.warm, elapsed, 20, repeated=True)
+    report.measured("After a commit, on the table of 10 files", duration(few.after_commit))
+    report.within("First lookup, beside that on the wide table", wide_first, many.first, 10, repeated=True)
     report.size_within("Peak memory of that process", many.peak_bytes, 300e6)
     report.measured("Refresh of one file", duration(many.refresh), baseline=duration(few.refresh))
     report.size_within("Bytes that it writes", many.refresh_bytes, 1e6)
@@ -95,7 +89,7 @@ def log(context: Context) -> None:
                 break
         old = lookups()
         report.within("One key, warm", young[0], old[0], 2)
-        report.within("First lookup of a new process", young[1], old[1], 2)
+        report.within("First lookup", young[1], old[1], 2)
         early, late = (duration(statistics.median(part)) for part in (refreshes[:10], refreshes[-10:]))
         report.measured("Refresh of one file", late, baseline=early)
         report.measured("`history`", duration(timed(lambda: dex.history(INDEX))))

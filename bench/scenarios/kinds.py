@@ -26,9 +26,10 @@ def skipping(context: Context) -> None:
     report.text(f"{table}, with a Bloom filter on `id`. The baseline is `iceberg_scan` without lakedex.")
     with stock() as plain, indexed(context.home) as con:
         built = Lakedex(con).create_index(INDEX, table.root, kind="skipping", sketches={"id": "bloom"})
-        report.faster("One key", median_time(plain, official, keys.one), indexed_time(con, official, keys.one), 20)
+        baseline, elapsed = median_time(plain, official, keys.one), indexed_time(con, official, keys.one)
+        report.faster("One key through Bloom filters", baseline, elapsed, 20, repeated=True)
     table_bytes = sum(path.stat().st_size for path in (table.root / "data").glob("*.parquet"))
-    report.size_within("The index, against 1% of the table", built.bytes, table_bytes / 100)
+    report.size_within("Their size, beside 1% of the table", built.bytes, table_bytes / 100)
 
 
 def layouts(context: Context) -> None:
@@ -46,7 +47,7 @@ def layouts(context: Context) -> None:
             same_rows(plain, con, queries[0].replace(source, iceberg_scan(newest_metadata(table.root))), queries[0])
             require_index(con, queries[0])
             share = statistics.mean(dex.explain(sql, profile=True).bytes_read or 0 for sql in queries) / whole
-            report.target(f"A 1% range of `{key}`", "", "", f"{share:.1%} of the index", "at most 20%", share <= 0.2)
+            report.target(f"Z-order: a 1% range of `{key}`", "", "", f"{share:.1%} of the index", "≤20%", share <= 0.2)
 
         dex.create_index(INDEX, table.root, keys="id", include=["name", "amount"], layout="hash", replace=True)
         report.measured("One key in a hash layout", duration(indexed_time(con, source, keys.one)))

@@ -30,14 +30,15 @@ def lookup(context: Context, shape: str) -> None:
     report.text(f"{table}. The baseline is `iceberg_scan` without lakedex.")
     with stock() as plain, indexed(context.home) as con:
         build_index(con, table.root)
-        for work, next_query in works.items():
-            baseline = median_time(plain, official, next_query)
-            for name, source in (("lakedex_scan", ours), ("iceberg_scan", official)):
-                report.faster(f"{work}, `{name}`", baseline, indexed_time(con, source, next_query), must[work])
+        with report.details():  # The docs have these queries beside the peers.
+            for work, next_query in works.items():
+                baseline = median_time(plain, official, next_query)
+                for name, source in (("lakedex_scan", ours), ("iceberg_scan", official)):
+                    report.faster(f"{work}, `{name}`", baseline, indexed_time(con, source, next_query), must[work])
         whole_row = keys.whole_row().on(official)
         same_rows(plain, con, whole_row, whole_row)
         first = [first_lookup(home, official, keys.one)[0] for home in (None, context.home)]
-        report.faster("First lookup of a new process", first[0], first[1], must["first"])
+        report.faster("First lookup", first[0], first[1], must["first"])
         _unserved(context, plain, con, official)
 
 
@@ -66,7 +67,8 @@ def days(context: Context) -> None:
         baseline = median_time(plain, official, next_query)
         for name, source in (("lakedex_scan", lakedex_scan(table.root)), ("iceberg_scan", official)):
             elapsed = indexed_time(con, source, next_query)
-            context.report.faster(f"One user in {span} days, `{name}`", baseline, elapsed, 50)
+            with context.report.details(when=source != official):
+                context.report.faster(f"One user in {span} days, `{name}`", baseline, elapsed, 50)
 
 
 def _unserved(context: Context, plain: Connection, con: Connection, official: str) -> None:
@@ -83,6 +85,6 @@ def _unserved(context: Context, plain: Connection, con: Connection, official: st
         duration(without),
         duration(loaded),
         f"{added * 1000:+.2f} ms",
-        "at most +0.5 ms",
+        "≤+0.5 ms",
         added <= 0.0005,
     )

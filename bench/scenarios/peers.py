@@ -10,7 +10,7 @@ from bench.engines import build_index, iceberg_scan, indexed, stock
 from bench.iceberg import newest_metadata
 from bench.peers.measure import THREADS, Figures, measure
 from bench.queries import Keys, require_index
-from bench.report import duration, megabytes
+from bench.report import Report, duration, megabytes
 from bench.scenarios.context import Context
 from bench.tables import CachedTable
 from lakedex._arguments import literal
@@ -18,7 +18,7 @@ from lakedex._arguments import literal
 _WORKS = {"one": "One key", "hundred": "100 keys", "range": "0.1% range", "whole_row": "`SELECT *`"}
 _COVERED = ("one", "hundred", "range")
 _TIMES_THE_LIMIT = {"one": 2, "hundred": 3, "range": 2}
-_HEADER = ("", *_WORKS.values(), "Cold", *(f"Keys/s, threads: {n}" for n in THREADS), "Memory")
+_HEADER = ("", *_WORKS.values(), "Cold", *(f"Keys/s, {n} thread{'s' * (n > 1)}" for n in THREADS), "Memory")
 
 
 def peers(context: Context, shape: str) -> None:
@@ -32,7 +32,7 @@ def peers(context: Context, shape: str) -> None:
     report.text(f"{table}. Each peer runs in a process of its own, and its memory is that process's peak.")
     figures: dict[str, Figures] = {}
     for label, peer, prepared, works in (
-        ("DuckDB", "iceberg_scan", metadata, ("one",)),
+        ("DuckDB", "iceberg_scan", metadata, (*_WORKS,)),
         ("ClickHouse", "clickhouse", metadata, ("one",)),
         ("Polars", "polars", metadata, ("one",)),
         ("Sorted copy, small groups", "sorted", small_groups, _COVERED),
@@ -47,14 +47,21 @@ def peers(context: Context, shape: str) -> None:
         cold = "" if peer == "memory" else duration(one.cold)
         report.row(_HEADER, (label, *warm, cold, *rates, megabytes(one.peak_bytes)))
     ours, lance, limit = (figures[label].warm for label in ("lakedex", "Lance B-tree", "In-memory index"))
-    for work in _WORKS if shape == "wide" else _COVERED:
-        report.faster(f"{_WORKS[work]}, beside Lance", lance[work], ours[work], 1)
-    for work, most in _TIMES_THE_LIMIT.items():
-        report.within(f"{_WORKS[work]}, beside the in-memory index", limit[work], ours[work], most)
-    chart = table.root.with_name(f"peers-{table.root.name}.svg")
-    times = {label: one.warm["one"] for label, one in figures.items()}
-    chart.write_text(times_chart(f"One key in {table}", times, ours="lakedex"))
-    report.text(f"![One key]({chart})")
+    with report.details():
+        for work in _WORKS if shape == "wide" else _COVERED:
+            report.faster(f"{_WORKS[work]}, beside Lance", lance[work], ours[work], 1)
+        for work, most in _TIMES_THE_LIMIT.items():
+            report.within(f"{_WORKS[work]}, beside the in-memory index", limit[work], ours[work], most)
+    if shape == "wide":
+        _headline(report, table, {label: one.warm["one"] for label, one in figures.items()})
+
+
+def _headline(report: Report, table: CachedTable, seconds: dict[str, float]) -> None:
+    report.charts["peers.svg"] = times_chart(f"One key in {table}", seconds, ours="lakedex")
+    report.headline = (
+        f"To find one key in an Iceberg table with {table}, DuckDB takes **{duration(seconds['DuckDB'])}**.\n"
+        f"With an index, the same query takes **{duration(seconds['lakedex'])}**."
+    )
 
 
 def _sorted_copy(metadata: Path, folder: Path, rows_per_group: int) -> Path:

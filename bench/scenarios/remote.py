@@ -58,7 +58,7 @@ def s3(context: Context) -> None:
             report.faster("One key, warm", baseline, indexed_time(con, scan, keys.one), 100)
             _concurrently(context, con, scan, keys, "warm")
             first = [first_lookup(each, scan, keys.one, secret)[0] for each in (None, home)]
-            report.faster("First lookup of a new process", first[0], first[1], 20)
+            report.faster("First lookup", first[0], first[1], 20)
 
 
 def _upload(server: Seaweed, root: Path) -> str:
@@ -97,4 +97,4 @@ def _concurrently(context: Context, con: Connection, scan: str, keys: Keys, stat
         times = [each for some in pool.map(read, [con.cursor() for _ in work], work) for each in some]
     percentiles = statistics.quantiles(times, n=100)
     figures = f"{duration(percentiles[49])}, {duration(percentiles[98])}"
-    context.report.measured(f"{_READERS} readers at once, {state}: median, 99th percentile", figures)
+    context.report.measured(f"{_READERS} readers, {state}", figures)

@@ -85,7 +85,7 @@ def soak(context: Context) -> None:
         _report_answers(context, watcher, readers, kills)
         for name, early, late in zip(("watcher", "first reader"), before, after, strict=True):
             holds = late.memory <= early.memory * 1.05 and late.descriptors <= early.descriptors
-            report.target(f"The {name}'s memory and open files", str(early), str(late), "", "at most +5%", holds)
+            report.target(f"The {name}'s memory and open files", str(early), str(late), "", "≤+5%", holds)
         writer.compact()
         report.within("One key at the end", at_start, _lookup_time(con, writer), 2)
         _check_folder(context, Lakedex(con))

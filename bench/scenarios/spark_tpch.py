@@ -6,6 +6,7 @@ import statistics
 import time
 from typing import TYPE_CHECKING
 
+from bench.chart import speedup_chart
 from bench.engines import BenchError, timed
 from bench.report import duration, megabytes, times
 from bench.scenarios.context import Context
@@ -44,8 +45,10 @@ def tpch(context: Context) -> None:
             building += elapsed
             shape = (one.definition.get("layout", "sketches"), str(len(one.definition.get("include", ()))))
             figures = (megabytes(one.estimated_bytes), megabytes(sizes[-1]), duration(elapsed))
-            report.row(_INDEX_HEADER, (one.name, *shape, *figures))
-        rows = [_compare(context, spark, number, query) for number, query in enumerate(queries, 1)]
+            with report.details():
+                report.row(_INDEX_HEADER, (one.name, *shape, *figures))
+        with report.details():
+            rows = [_compare(context, spark, number, query) for number, query in enumerate(queries, 1)]
     speedups = [baseline / ours for baseline, ours in rows]
     mean = statistics.geometric_mean(speedups)
     report.target("Geometric mean", "", "", times(mean), f"{_MUST:g}x", mean >= _MUST)
@@ -53,7 +56,9 @@ def tpch(context: Context) -> None:
     report.measured("All queries", duration(sum(row[1] for row in rows)), duration(sum(row[0] for row in rows)))
     report.measured("Advice", duration(advising))
     report.measured(f"Building {len(advice)} indexes", duration(building))
-    report.size_within("Their size", sum(sizes), budget)
+    report.size_within(f"Their size, for {megabytes(budget)} of data", sum(sizes), budget)
+    title = f"TPC-H at scale {scale:g} on Spark: speedup by query, geometric mean {times(mean)}"
+    report.charts["spark-tpch.svg"] = speedup_chart(title, speedups)
 
 
 def _compare(context: Context, spark: SparkSession, number: int, query: str) -> tuple[float, float]:

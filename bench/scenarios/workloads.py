@@ -40,29 +40,27 @@ def workload(context: Context, suite: str) -> None:
         _build_unordered(unordered, advice, folder, context.scratch / "numbered")
 
         rows = [_times(number, query, (plain, con, unordered)) for number, query in enumerate(queries, 1)]
-    for number, (baseline, ours, encoded) in enumerate(rows, 1):
-        report.row(
-            _HEADER,
-            (str(number), duration(baseline), duration(ours), times(baseline / ours), times(baseline / encoded)),
-        )
+    with report.details():
+        for number, (baseline, ours, encoded) in enumerate(rows, 1):
+            cells = duration(baseline), duration(ours), times(baseline / ours), times(baseline / encoded)
+            report.row(_HEADER, (str(number), *cells))
     speedups = [baseline / ours for baseline, ours, _ in rows]
     mean = statistics.geometric_mean(speedups)
     report.target("Geometric mean", "", "", times(mean), f"{must:g}x", mean >= must)
     report.measured("The same without pruning", times(statistics.geometric_mean(row[0] / row[2] for row in rows)))
     if suite == "tpch":
         report.target("The best query", "", "", times(max(speedups)), "10x", max(speedups) >= 10)
+    else:
+        report.measured("The best query", times(max(speedups)))
     report.target("The worst query", "", "", times(min(speedups)), "0.9x", min(speedups) >= 0.9)
     report.measured("All queries", duration(sum(row[1] for row in rows)), duration(sum(row[0] for row in rows)))
-    report.target("Advice", "", duration(advising), "", "under 60 s", advising < 60)
+    report.target("Advice", "", duration(advising), "", "≤60 s", advising < 60)
     report.measured(f"Building {len(advice)} indexes", duration(building))
-    report.size_within("Their size", sum(sizes), budget)
+    report.size_within(f"Their size, for {megabytes(budget)} of data", sum(sizes), budget)
     close = sum(abs(one.estimated_bytes / size - 1) <= 0.3 for one, size in zip(advice, sizes, strict=True))
     report.target("Size estimates within 30%", "", f"{close} of {len(sizes)}", "", "all", close == len(sizes))
-    chart = context.scratch.parent / f"{suite}.svg"
-    chart.write_text(
-        speedup_chart(f"{title} at scale {scale:g}: speedup by query, geometric mean {times(mean)}", speedups)
-    )
-    report.text(f"The chart is `{chart.name}`, beside the tables.")
+    heading = f"{title} at scale {scale:g}: speedup by query, geometric mean {times(mean)}"
+    report.charts[f"{suite}.svg"] = speedup_chart(heading, speedups)
 
 
 def _build_unordered(con: Connection, advice: Advice, folder: Path, copies: Path) -> None:

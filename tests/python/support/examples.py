@@ -28,7 +28,6 @@ _MAKE = ("it builds the project, or takes from minutes to hours", "test_docs.py:
 NOT_RUN = {
     ("README.md", "make demo"): _MAKE,
     ("docs/benchmarks.md", "make bench"): _MAKE,
-    ("docs/scaling.md", "make bench"): _MAKE,
     ("docs/spark.md", "import lakedex.spark"): ("it must be compiled", "spark/test_spark_api.py::test_scala"),
     ("docs/spark.md", "spark-submit"): (
         "it downloads a package, and needs cloud credentials",

@@ -1,0 +1,58 @@
+"""Every scenario, under the block of docs/benchmarks.md that it writes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
+from bench.scenarios import (
+    build,
+    changes,
+    cost,
+    formats,
+    growth,
+    history,
+    kinds,
+    lookup,
+    peers,
+    remote,
+    soak,
+    spark,
+    spark_tpch,
+    workloads,
+)
+from bench.scenarios.context import Context
+
+Scenarios: TypeAlias = dict[str, Callable[[Context], None]]
+
+
+def _on_both_tables(*runs: Callable[..., None]) -> Scenarios:
+    return {f"{run.__name__}-{shape}": partial(run, shape=shape) for run in runs for shape in ("wide", "tall")}
+
+
+BLOCKS: dict[str, Scenarios] = {
+    "peers-wide": {"peers-wide": partial(peers.peers, shape="wide")},
+    "peers-tall": {"peers-tall": partial(peers.peers, shape="tall")},
+    "lookup": {**_on_both_tables(lookup.lookup), "days": lookup.days},
+    "kinds": {"skipping": kinds.skipping, "layouts": kinds.layouts, "join": kinds.join, "unfiltered": kinds.unfiltered},
+    "cost": {**_on_both_tables(cost.unselective), "neglected": cost.neglected},
+    "build": _on_both_tables(build.build),
+    "changes": _on_both_tables(changes.stale, changes.upserts, changes.compacted),
+    "formats": {"delta": formats.delta, "parquet": formats.parquet},
+    "s3": {"s3": remote.s3},
+    "tpch": {"tpch": partial(workloads.workload, suite="tpch")},
+    "tpcds": {"tpcds": partial(workloads.workload, suite="tpcds")},
+    "history": {"long": history.long, "log": history.log},
+    "growth": {
+        f"growth-{of}": partial(growth.growth, of=of) for of in ("rows", "files", "columns", "commits", "indexes")
+    },
+    "soak": {"soak": soak.soak},
+    "spark": {
+        "spark-wide": partial(spark.lookup, shape="wide"),
+        "spark-tall": partial(spark.lookup, shape="tall"),
+        "spark-planning": spark.planning,
+        "spark-join": spark.join,
+    },
+    "spark-workload": {"spark-workload": spark_tpch.tpch},
+}

@@ -1,0 +1,115 @@
+"""How the benchmark's figures get into the docs. Nothing is measured here."""
+
+import re
+import shutil
+
+import pytest
+
+from bench import __main__ as bench
+from bench.blocks import BLOCKS
+from bench.engines import BenchError
+from bench.publish import PAGE, README, blocks_of
+from support.docs import ROOT
+
+TIME = r"[\d.]+ m?s\b"
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    root = tmp_path / "checkout"
+    shutil.copytree(ROOT / "docs", root / "docs")
+    shutil.copy(ROOT / README, root)
+    monkeypatch.setattr(bench, "ROOT", root)
+    monkeypatch.setenv("LAKEDEX_BENCH_DATA", str(tmp_path / "data"))
+    return root
+
+
+def files_of(root):
+    return {str(path.relative_to(root)): path.read_text("utf-8") for path in root.rglob("*") if path.is_file()}
+
+
+def block_of(page, name):
+    return dict(blocks_of(page))[name]
+
+
+def a_lookup(context):
+    context.report.faster("One key", 3.0, 0.002, must=10)
+
+
+def test_publishing_runs_a_whole_block_and_rewrites_only_that(checkout, monkeypatch):
+    monkeypatch.setitem(BLOCKS, "formats", {"delta": a_lookup, "parquet": a_lookup})
+    before, old = files_of(checkout), block_of(checkout / PAGE, "formats")
+    assert bench.main(["delta", "--publish"]) == 0
+    new = block_of(checkout / PAGE, "formats")
+    for scenario in ("delta", "parquet"):
+        assert f"| `{scenario}` | One key | 3.00 s | 2.00 ms (1,500x faster) |\n" in new
+    assert re.search(r"Measured with DuckDB \S+ on .+, \d+ cores, \d+ GB", new)
+    assert files_of(checkout) == before | {PAGE: before[PAGE].replace(old, new)}
+
+
+def test_the_headline_its_chart_and_its_table_are_published_together(checkout, monkeypatch):
+    def scenario(context):
+        a_lookup(context)
+        context.report.headline, context.report.charts["peers.svg"] = "It takes 2.00 ms.", "<svg/>"
+
+    monkeypatch.setitem(BLOCKS, "peers-wide", {"peers-wide": scenario})
+    before, old = files_of(checkout), {page: block_of(checkout / page, "peers-wide") for page in (PAGE, README)}
+    assert bench.main(["peers-wide", "--publish"]) == 0
+    new = {page: block_of(checkout / page, "peers-wide") for page in old}
+    assert "| 2.00 ms (" in new[PAGE] and "It takes 2.00 ms." in new[README] and "(docs/peers.svg)" in new[README]
+    pages = {page: before[page].replace(old[page], new[page]) for page in old}
+    assert files_of(checkout) == before | pages | {"docs/peers.svg": "<svg/>"}
+
+
+def test_of_the_details_only_a_miss_is_published(checkout, monkeypatch, capsys):
+    def scenario(context):
+        with context.report.details():
+            a_lookup(context)
+            context.report.faster("A range", 4.0, 2.0, must=10)
+
+    monkeypatch.setitem(BLOCKS, "s3", {"s3": scenario})
+    assert bench.main(["s3", "--publish"]) == 0
+    new, printed = block_of(checkout / PAGE, "s3"), capsys.readouterr().out
+    assert "| A range | | 2.00x faster, **misses the target** of 10x |" in new and "One key" not in new
+    assert "| One key | 3.00 s |" in printed and "- Missed: s3: A range" in printed
+
+
+def test_nothing_is_published_unasked_or_of_a_trial_or_a_failure(checkout, monkeypatch, capsys):
+    def wrong_answer(_context):
+        raise BenchError("Wrong answer")
+
+    monkeypatch.setitem(BLOCKS, "formats", {"delta": a_lookup, "parquet": wrong_answer})
+    before = files_of(checkout)
+    assert bench.main(["delta"]) == 0
+    assert bench.main(["delta", "--publish"]) == 1
+    with pytest.raises(SystemExit):
+        bench.main(["delta", "--publish", "--scale", "0.5"])
+    assert "--publish needs the tables' full size" in capsys.readouterr().err
+    assert files_of(checkout) == before
+
+
+def test_a_missing_block_leaves_every_page_as_it_was(checkout, monkeypatch):
+    def scenario(context):
+        context.report.headline = "The README has no block for this."
+
+    monkeypatch.setitem(BLOCKS, "s3", {"s3": scenario})
+    before = files_of(checkout)
+    with pytest.raises(LookupError, match=r"README\.md must have one block <!-- bench:s3 -->"):
+        bench.main(["s3", "--publish"])
+    assert files_of(checkout) == before
+
+
+def test_the_docs_have_each_block_once_with_its_machine():
+    blocks = blocks_of(ROOT / PAGE)
+    assert sorted(name for name, _ in blocks) == sorted(BLOCKS)
+    assert [name for name, text in blocks if not re.search(r"Measured with .+ \d+ cores", text)] == []
+
+
+def test_the_readme_and_its_chart_have_the_figures_of_the_docs():
+    ((name, headline),) = blocks_of(ROOT / README)
+    table = block_of(ROOT / PAGE, name)
+    one_key = dict(re.findall(rf"^\| ([^|]+) \| ({TIME}) \|", table, re.MULTILINE))
+    assert re.findall(TIME, (ROOT / README).read_text("utf-8")) == [one_key["DuckDB"], one_key["lakedex"]]
+    assert headline.strip().splitlines()[-1] == table.strip().splitlines()[-1], "the machines differ"
+    _title, *labels = re.findall(r">([^<]+)</text>", (ROOT / "docs/peers.svg").read_text("utf-8"))
+    assert dict(zip(labels[::2], labels[1::2], strict=True)) == one_key
