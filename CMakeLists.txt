@@ -44,10 +44,13 @@ target_compile_options(lakedex_warnings INTERFACE
   $<$<BOOL:${LAKEDEX_WERROR}>:-Werror>)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  src/common/*.cc src/storage/*.cc src/table/*.cc src/index/*.cc src/planner/*.cc src/maintenance/*.cc)
+  src/common/*.cc src/storage/*.cc src/table/*.cc src/index/*.cc src/planner/*.cc src/maintenance/*.cc
+  src/operations/*.cc src/kinds/*.cc)
 add_library(lakedex_core STATIC ${core_sources})
 compile_by_folder(lakedex_core)
 target_include_directories(lakedex_core PUBLIC src)
+target_precompile_headers(lakedex_core PRIVATE <algorithm> <atomic> <chrono> <cmath> <deque> <functional> <map> <memory> <mutex>
+  <optional> <ranges> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector>)
 target_link_libraries(lakedex_core PUBLIC lakedex_third_party Threads::Threads PRIVATE lakedex_warnings)
 
 if(LAKEDEX_TESTS OR LAKEDEX_SANITIZE)

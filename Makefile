@@ -6,12 +6,20 @@ BUILD := build/cmake
 SEAWEED := build/seaweedfs/bin/weed
 DOTNET := build/dotnet-sdk/lib/dotnet/dotnet
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+DUCKDB_VERSIONS := $(shell sed -n 's/.*"duckdb==\(.*\)".*/\1/p' pyproject.toml)
+export DUCKDB_VERSION := $(firstword $(DUCKDB_VERSIONS))
+export DUCKDB_2_VERSION := $(lastword $(DUCKDB_VERSIONS))
+export NINJA_STATUS := [%p, %es]$(empty) $(empty)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cmake python spark/pom.xml spark/src/main src tools -type f -not -name '*.pyc')
 WERROR ?= OFF
-PIP_BUILD := --quiet --disable-pip-version-check --no-build-isolation --no-deps . \
-  -Cbuild-dir=$(BUILD) -Ccmake.define.LAKEDEX_TESTS=ON -Ccmake.define.LAKEDEX_WERROR=$(WERROR)
+# Only with --verbose does pip show the compiler's progress.
+PIP_BUILD := --verbose --disable-pip-version-check --no-build-isolation --no-deps . -Cbuild-dir=$(BUILD) \
+  -Ccmake.args=--log-level=WARNING -Ccmake.define.CMAKE_INSTALL_MESSAGE=NEVER \
+  -Ccmake.define.LAKEDEX_TESTS=ON -Ccmake.define.LAKEDEX_WERROR=$(WERROR)
+ALL_PARTS := -Ccmake.define.LAKEDEX_DUCKDB_2=ON '-Ccmake.define.LAKEDEX_SPARK=4.1;3.5'
+DEMO_PARTS := -Ccmake.define.LAKEDEX_DUCKDB_2=OFF -Ccmake.define.LAKEDEX_SPARK=OFF
 PYTEST := $(VENV)/bin/python -m pytest -q -rs
 PYTEST_DUCKDB := $(PYTEST) -n auto --dist loadfile --ignore tests/python/spark --ignore tests/python/native
 FIXTURES := build/.fixtures
@@ -21,22 +29,29 @@ FUZZ ?= 600
 CONFIGURE_CORE := cmake --log-level WARNING -S . -DLAKEDEX_SOURCES_DIR=$(abspath $(BUILD)/sources)
 run_core_tests = LAKEDEX_UNIT_TABLE=$(abspath build/unit-table) $(1)/lakedex_tests && \
   $(1)/lakedex_replay build/fuzz-seeds tests/fuzz/cases
+# For steps that share a folder, when several makes or jobs run at once.
+ALONE = mkdir -p build && flock build/.$(or $(1),cmake).lock
 MAVEN := mvn --batch-mode --quiet
 # Without Maven the Spark tests are skipped.
 SPARK := $(if $(shell command -v mvn),$(VENV)/.spark build/spark-runtimes/4.1/.done)
 OLDER_SPARK := $(if $(SPARK),build/pyspark-3.5/.done build/spark-runtimes/3.5/.done)
 # Without npm, which has DuckDB's library for x86-64, the C, C# and shell tests are skipped.
 NATIVE := $(if $(and $(shell command -v npm),$(filter x86_64,$(shell uname -m))),native)
-SHELLS := $(if $(NATIVE),build/duckdb-cli-1.5.5/.done build/duckdb-cli-2.0.1/.done)
+SHELLS := $(if $(NATIVE),$(DUCKDB_VERSIONS:%=build/duckdb-cli-%/.done))
 
 .PHONY: demo test test-duckdb test-duckdb-2 test-spark test-spark-4.1 test-spark-3.5 test-quick unit bench install lint format clean
-.PHONY: native dist test-native sanitize fuzz histories
+.PHONY: test-setup lint-setup unit-programs native dist test-native sanitize fuzz histories
 .DEFAULT_GOAL := install
 
-demo: install
+# It needs neither the extension for DuckDB 2 nor the jars, so it builds them only where they were installed before.
+demo: $(if $(wildcard $(VENV)/.installed),install,$(VENV)/.for-demo)
 	$(VENV)/bin/lakedex demo
 
 test: test-duckdb test-duckdb-2 test-native test-spark
+
+# All that `test` and `lint` download and compile. These two may run with --jobs.
+test-setup: unit-programs $(FIXTURES) $(SEAWEED) build/duckdb-2/.done $(NATIVE) $(SHELLS) $(DOTNET) $(SPARK) $(OLDER_SPARK)
+lint-setup: $(VENV)/.spark $(VENV)/.lint
 
 test-duckdb: unit $(SEAWEED)
 	$(PYTEST_DUCKDB)
@@ -61,9 +76,11 @@ test-spark-3.5: install $(VENV)/.test $(SEAWEED) $(OLDER_SPARK)
 test-quick: unit $(VENV)/.test
 	$(PYTEST_DUCKDB) -m 'not slow'
 
-unit: $(FIXTURES)
-	cmake --build $(BUILD) --target lakedex_tests lakedex_replay
+unit: unit-programs $(FIXTURES)
 	$(call run_core_tests,$(BUILD))
+
+unit-programs: install
+	$(ALONE) cmake --build $(BUILD) --target lakedex_tests lakedex_replay
 
 # The same under sanitizers. For example: make sanitize SANITIZERS=thread
 sanitize: $(FIXTURES)
@@ -90,15 +107,18 @@ bench: install $(VENV)/.test $(VENV)/.peers $(SEAWEED) $(SPARK)
 	$(VENV)/bin/python -m bench $(BENCH)
 
 # The C package, installed in build/native. It is asked for only here, so that the Python package needs no npm.
-native: install
-	cmake --log-level WARNING -S . -B $(BUILD) -DLAKEDEX_NATIVE=ON || { cmake -S . -B $(BUILD) -DLAKEDEX_NATIVE=OFF; false; }
-	cmake --build $(BUILD) --target lakedex_native
+native: build/native/.done
+
+build/native/.done: $(VENV)/.installed include/lakedex.h
+	$(ALONE) cmake --log-level WARNING -S . -B $(BUILD) -DLAKEDEX_NATIVE=ON || { cmake -S . -B $(BUILD) -DLAKEDEX_NATIVE=OFF; false; }
+	$(ALONE) cmake --build $(BUILD) --target lakedex_native
 	cmake --install $(BUILD) --prefix build/native > /dev/null
+	touch $@
 
 # It needs npm, micromamba, a JDK and Maven.
 dist: native $(DOTNET)
 	rm -rf dist
-	$(VENV)/bin/python -m pip wheel --wheel-dir dist $(PIP_BUILD)
+	$(VENV)/bin/python -m pip wheel --wheel-dir dist $(PIP_BUILD) $(ALL_PARTS)
 	$(VENV)/bin/python -c 'from scikit_build_core.build import build_sdist; build_sdist("dist")'
 	cp $(BUILD)/spark/lakedex-spark-*.jar dist
 	tar --create --gzip --file dist/lakedex-$(VERSION)-linux-x86_64.tar.gz --owner 0 --group 0 \
@@ -121,21 +141,23 @@ clean:
 
 install: $(VENV)/.installed
 
-$(VENV)/.installed: $(VENV)/.build $(SOURCES)
+$(VENV)/.installed: PARTS := $(ALL_PARTS)
+$(VENV)/.for-demo: PARTS := $(DEMO_PARTS)
+$(VENV)/.installed $(VENV)/.for-demo: $(VENV)/.build $(SOURCES)
 	@echo "Building lakedex. The first time takes some minutes."
-	$(VENV)/bin/python -m pip install $(PIP_BUILD)
+	$(VENV)/bin/python -m pip install $(PIP_BUILD) $(PARTS)
 	touch $@
 
 # Without micromamba the S3 tests are skipped, unless `weed` is on the PATH.
 $(SEAWEED):
 	if command -v micromamba > /dev/null; then \
-	  micromamba create --quiet --yes --prefix $(abspath build/seaweedfs) --channel conda-forge seaweedfs=4.18; \
+	  $(call ALONE,conda) micromamba create --quiet --yes --prefix $(abspath build/seaweedfs) --channel conda-forge seaweedfs=4.18; \
 	fi
 
 # Without micromamba the C# tests are skipped.
 $(DOTNET):
 	if command -v micromamba > /dev/null; then \
-	  micromamba create --quiet --yes --prefix $(abspath build/dotnet-sdk) --channel conda-forge dotnet-sdk=10.0.401; \
+	  $(call ALONE,conda) micromamba create --quiet --yes --prefix $(abspath build/dotnet-sdk) --channel conda-forge dotnet-sdk=10.0.401; \
 	fi
 
 build/duckdb-cli-%/.done: | $(VENV)/bin/python
@@ -143,21 +165,24 @@ build/duckdb-cli-%/.done: | $(VENV)/bin/python
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --target $(@D) duckdb-cli==$*
 	touch $@
 
-build/spark-runtimes/%/.done: testbed/spark-runtimes/pom.xml
+# After the jars, since one Maven at a time uses the local repository.
+build/spark-runtimes/%/.done: testbed/spark-runtimes/pom.xml | $(VENV)/.installed
 	rm -rf $(@D)
-	$(MAVEN) --file $< -Pspark-$* dependency:copy-dependencies -DoutputDirectory=$(abspath $(@D))
+	$(call ALONE,maven) $(MAVEN) --file $< -Pspark-$* dependency:copy-dependencies -DoutputDirectory=$(abspath $(@D))
 	touch $@
 
 build/pyspark-3.5/.done: requirements/spark-3.5.txt
-build/duckdb-2/.done: requirements/duckdb-2.txt
+build/duckdb-2/.done: requirements/duckdb-2.txt pyproject.toml
 build/pyspark-3.5/.done build/duckdb-2/.done: | $(VENV)/bin/python
 	rm -rf $(@D)
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --target $(@D) --requirement $^
+	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --target $(@D) --requirement $(filter %.txt,$^)
 	touch $@
 
-$(VENV)/.%: requirements/%.txt | $(VENV)/bin/python
-	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+$(VENV)/.%: requirements/%.txt pyproject.toml | $(VENV)/bin/python
+	$(call ALONE,venv) $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	touch $@
+
+$(VENV)/.test $(VENV)/.spark $(VENV)/.lint: | $(VENV)/.build
 
 $(VENV)/bin/python:
 	$(PYTHON) -m venv $(VENV)

@@ -24,9 +24,18 @@ function(download_sources pins)
   file(TOUCH "${LAKEDEX_SOURCES_DIR}/${pins_hash}")
 endfunction()
 
-download_sources("${CMAKE_CURRENT_LIST_DIR}/sources.txt")
+# For DuckDB's headers, and its copies of LZ4, Mbed TLS, Snappy, Zstandard, Thrift and Catch. `place` is 0 or 1.
+function(download_duckdb place)
+  list(GET duckdb_pins ${place} pin)
+  list(GET duckdb_hashes ${place} hash)
+  file(CONFIGURE OUTPUT duckdb-${place}.txt CONTENT "${pin} --hash=${hash}\n")
+  download_sources("${CMAKE_BINARY_DIR}/duckdb-${place}.txt")
+endfunction()
 
-set(LAKEDEX_DUCKDB_VERSION 1.5.5)
+include("${CMAKE_CURRENT_LIST_DIR}/duckdb_versions.cmake")
+download_sources("${CMAKE_CURRENT_LIST_DIR}/sources.txt")
+download_duckdb(0)
+
 set(duckdb "${LAKEDEX_SOURCES_DIR}/duckdb-${LAKEDEX_DUCKDB_VERSION}/external/duckdb")
 set(bundled "${duckdb}/third_party")
 set(libdeflate "${LAKEDEX_SOURCES_DIR}/deflate-0.9.0/libdeflate")

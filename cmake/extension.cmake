@@ -42,12 +42,18 @@ compile_extension(lakedex_duckdb duckdb_headers ${LAKEDEX_DUCKDB_VERSION})
 link_extension(lakedex_extension lakedex.duckdb_extension duckdb_module "$ORIGIN/..")
 install(FILES "${CMAKE_BINARY_DIR}/lakedex.duckdb_extension" DESTINATION lakedex COMPONENT python)
 
+file(CONFIGURE OUTPUT extensions.json CONTENT [[{
+  "${LAKEDEX_DUCKDB_VERSION}": "lakedex.duckdb_extension",
+  "${LAKEDEX_DUCKDB_2_VERSION}": "lakedex.v2.duckdb_extension"
+}
+]])
+install(FILES "${CMAKE_BINARY_DIR}/extensions.json" DESTINATION lakedex COMPONENT python)
+
 if(NOT LAKEDEX_DUCKDB_2)
   add_custom_target(lakedex_extension_2)
 else()
-  download_sources("${CMAKE_CURRENT_LIST_DIR}/sources-2.txt")
-  set(version_2 2.0.1)
-  set(duckdb_2 "${LAKEDEX_SOURCES_DIR}/duckdb-${version_2}/external/duckdb")
+  download_duckdb(1)
+  set(duckdb_2 "${LAKEDEX_SOURCES_DIR}/duckdb-${LAKEDEX_DUCKDB_2_VERSION}/external/duckdb")
   add_duckdb_headers(duckdb_2_headers "${duckdb_2}" 2)
 
   # DuckDB 2 does not export the classes that read a page index.
@@ -58,7 +64,7 @@ else()
   target_link_libraries(parquet_metadata PRIVATE duckdb_2_headers)
   target_compile_options(parquet_metadata PRIVATE -w -O1 -fdata-sections)
 
-  compile_extension(lakedex_duckdb_2 duckdb_2_headers ${version_2})
+  compile_extension(lakedex_duckdb_2 duckdb_2_headers ${LAKEDEX_DUCKDB_2_VERSION})
   target_link_libraries(lakedex_duckdb_2 PUBLIC parquet_metadata)
   # What it deprecates is often the only form that both versions have.
   target_compile_options(lakedex_duckdb_2 PRIVATE -Wno-deprecated-declarations)

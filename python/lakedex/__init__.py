@@ -8,9 +8,9 @@ con.sql("SELECT name FROM lakedex_scan('lake/events') WHERE id = 42")
 from typing import TYPE_CHECKING
 
 from lakedex._advice import Advice, Recommendation, SkippedQuery
-from lakedex._client import Lakedex
 from lakedex._errors import ConflictError, Error, NotFoundError, StorageError, UnsupportedError, UsageError
 from lakedex._extension import connect, load
+from lakedex._lakedex import Lakedex
 from lakedex._records import (
     Analysis,
     Change,

@@ -5,15 +5,21 @@ from __future__ import annotations
 import json
 import logging
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import InitVar, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from lakedex._records import Change, Listing, Record
+from lakedex._records import Change, IndexInfo, Listing, Record
 from lakedex._text import human_bytes
 
-if TYPE_CHECKING:
-    from lakedex._client import Lakedex
+
+class Indexer(Protocol):
+    """What following advice needs of a `Lakedex`."""
+
+    @property
+    def create_index(self) -> Callable[..., Change]: ...
+
+    def _index_records(self, source: str) -> Listing[IndexInfo]: ...
 
 
 @dataclass(frozen=True)
@@ -33,20 +39,20 @@ class Recommendation(Record):
     query_texts: list[str]
     sql: str
     command: str
-    dex: InitVar[Lakedex]
+    dex: InitVar[Indexer]
 
-    def __post_init__(self, dex: Lakedex) -> None:
+    def __post_init__(self, dex: Indexer) -> None:
         # Not a field, so that the record stays plain data.
         self.__dict__["_dex"] = dex
 
     def create(self) -> Change:
         """Builds the index."""
-        dex: Lakedex = self.__dict__["_dex"]
+        dex: Indexer = self.__dict__["_dex"]
         return dex.create_index(**self.definition)
 
     def _present_sizes(self) -> dict[str, int]:
         """Of the active indexes of its table, by name."""
-        dex: Lakedex = self.__dict__["_dex"]
+        dex: Indexer = self.__dict__["_dex"]
         return {
             index.name: index.bytes
             for index in dex._index_records(self.definition["source"])
@@ -101,7 +107,7 @@ class Advice(Listing[Recommendation]):
             sizes |= one._present_sizes()
 
 
-def recommendation_of(row: dict[str, Any], options: dict[str, object] | None, dex: Lakedex) -> Recommendation:
+def recommendation_of(row: dict[str, Any], options: dict[str, object] | None, dex: Indexer) -> Recommendation:
     """From a row of `lakedex_advise`."""
     definition = {field: row[field] for field in ("name", "source", "kind")}
     words = ["lakedex", "create", row["name"], row["source"]]

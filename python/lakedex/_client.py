@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 from lakedex._advice import Advice, SkippedQuery, recommendation_of
 from lakedex._arguments import (
@@ -46,10 +46,6 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
     from typing_extensions import Unpack
 
-    from lakedex._spark import SparkLakedex
-
-L = TypeVar("L", bound="Lakedex")
-
 
 class _WhatIfOptions(TypedDict, total=False):
     name: str | None
@@ -61,28 +57,11 @@ class _WhatIfOptions(TypedDict, total=False):
     partitions: str | None
 
 
-class _Connected:
-    # In a class of its own, since mypy takes a call's type from __new__ only if no __init__ stands beside it.
+class Client:
+    """The calls of `Lakedex`, as DuckDB answers them."""
+
     def __init__(self, con: DuckDBPyConnection | SparkSession) -> None:
         self._con = load(cast("DuckDBPyConnection", con))
-
-
-class Lakedex(_Connected):
-    """Creates, inspects and maintains the indexes in the home of a DuckDB connection or a Spark session.
-
-    Calls run on that connection and raise `lakedex.Error`. Ctrl-C stops one and keeps what it had committed.
-    """
-
-    @overload
-    def __new__(cls: type[L], con: DuckDBPyConnection) -> L: ...
-    @overload
-    def __new__(cls, con: SparkSession) -> SparkLakedex: ...
-    def __new__(cls, con: DuckDBPyConnection | SparkSession) -> Lakedex:
-        if cls is Lakedex and any(kind.__name__ == "SparkSession" for kind in type(con).__mro__):
-            from lakedex._spark import SparkLakedex
-
-            return super().__new__(SparkLakedex)
-        return super().__new__(cls)
 
     def enable(self) -> None:
         """Lets this connection's queries use indexes, as they do at first."""

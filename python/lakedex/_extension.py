@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import json
 import logging
 import os
 from collections.abc import Mapping
@@ -14,9 +15,6 @@ from lakedex._errors import StorageError, UnsupportedError, UsageError, translat
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-# An extension fits exactly one version of DuckDB.
-_EXTENSIONS = {"1.5.5": "lakedex.duckdb_extension", "2.0.1": "lakedex.v2.duckdb_extension"}
 
 
 def connect(
@@ -67,12 +65,15 @@ def extension_file() -> str:
     """The extension for the DuckDB that is installed."""
     import duckdb
 
-    if duckdb.__version__ not in _EXTENSIONS:
+    # An extension fits exactly one version of DuckDB. The build has listed them.
+    with open(os.path.join(os.path.dirname(__file__), "extensions.json"), encoding="utf-8") as file:
+        extensions = json.load(file)
+    if duckdb.__version__ not in extensions:
         raise UnsupportedError(
-            f"lakedex runs on DuckDB {' and '.join(_EXTENSIONS)}, but DuckDB {duckdb.__version__} is installed. "
-            f"Run: {', or '.join(f'pip install duckdb=={version}' for version in _EXTENSIONS)}"
+            f"lakedex runs on DuckDB {' and '.join(extensions)}, but DuckDB {duckdb.__version__} is installed. "
+            f"Run: {', or '.join(f'pip install duckdb=={version}' for version in extensions)}"
         )
-    return _bound_to_duckdb(os.path.join(os.path.dirname(__file__), _EXTENSIONS[duckdb.__version__]))
+    return _bound_to_duckdb(os.path.join(os.path.dirname(__file__), extensions[duckdb.__version__]))
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from lakedex._advice import Advice, Recommendation, SkippedQuery
 from lakedex._arguments import checked_text, path_text, workload_texts
-from lakedex._client import Lakedex
+from lakedex._client import Client
 from lakedex._errors import ConflictError, Error, NotFoundError, StorageError, UnsupportedError, UsageError
 from lakedex._records import IndexInfo, Listing, R
 
@@ -25,8 +25,8 @@ _ERRORS = {
     for kind in (UsageError, NotFoundError, StorageError, ConflictError, UnsupportedError)
 }
 _NEEDS_DUCKDB = "This call needs DuckDB. Make it on Lakedex(lakedex.connect(home=...))."
-_ON_A_TABLE = ("create_index", "purge_table", "audit", "analyze", "explain", "why_not", "what_if")
-"""The functions whose last argument is a table or a query."""
+_ON_A_QUERY = {"explain": ["source"], "why_not": ["source"], "what_if": ["query", "source"]}
+"""The parameters of the calls that are no operations of the core, since Spark must plan their query."""
 
 
 def spark_jar(spark_version: str | None = None) -> Path:
@@ -81,8 +81,8 @@ def jvm_class(spark: SparkSession, name: str) -> Any:
     return found
 
 
-class SparkLakedex(Lakedex):
-    """A source may also be a DataFrame that reads a whole table, and a query any DataFrame."""
+class SparkClient(Client):
+    """The calls of `Lakedex`, as Spark answers them."""
 
     def __init__(self, con: SparkSession) -> None:
         self._spark = con
@@ -150,13 +150,13 @@ class SparkLakedex(Lakedex):
     def _all(self, kind: type[R], function: str, /, *arguments: Any, **options: Any) -> Listing[R]:
         if function == "usage":
             raise UnsupportedError(_NEEDS_DUCKDB)
-        names = list(arguments)
-        if function == "audit":
-            options["where"] = names.pop()
-        subject = names.pop() if function in _ON_A_TABLE else options.pop("source", None)
+        with translated_errors():
+            names = _ON_A_QUERY.get(function) or json.loads(self._bridge.parametersOf(function))["parameters"]
         given = {option: value for option, value in options.items() if value is not None}
-        if names and function != "what_if":
-            given["name"] = checked_text("name", names[0])
+        given |= zip(names, arguments, strict=True)
+        subject, query = given.pop("source", None), given.pop("query", None)
+        if "name" in names:
+            checked_text("name", given["name"])
         if "sketches" in given:
             given["sketches"] = dict(zip(given["sketches"]["key"], given["sketches"]["value"], strict=True))
         if "options" in given:
@@ -167,7 +167,7 @@ class SparkLakedex(Lakedex):
             raise UsageError(f"An argument of {function} is not a text, a finite number or a flag: {error}") from None
         with translated_errors():
             if function == "what_if":
-                answer = self._bridge.whatIf(names[0], subject, request)
+                answer = self._bridge.whatIf(query, subject, request)
             else:
                 answer = self._bridge.call(function, subject, request)
         records = json.loads(answer)["records"]

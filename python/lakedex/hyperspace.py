@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from lakedex._errors import UsageError
-from lakedex._spark import SparkLakedex, jvm_class, translated_errors
+from lakedex._lakedex import SparkLakedex
+from lakedex._spark import jvm_class, translated_errors
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession

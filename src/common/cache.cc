@@ -20,7 +20,7 @@ struct Family {
 
 }  // namespace
 
-void Cache::Grow(std::string_view key, size_t bytes) {
+void Cache::GrowAny(Key key, size_t bytes) {
   const std::scoped_lock lock(mutex_);
   const auto found = by_key_.find(key);
   if (found == by_key_.end()) return;
@@ -31,26 +31,27 @@ void Cache::Grow(std::string_view key, size_t bytes) {
 }
 
 // Of threads that add at the same moment, one's key may be lost, and is then dropped as any other.
-void Cache::AddToFamily(std::string_view family, std::string key) {
+void Cache::AddAnyToFamily(Key family, std::string member) {
   constexpr size_t kMostMembers = 8;
-  std::string name = Concat("family ", family);
+  std::string name = Concat(reinterpret_cast<uintptr_t>(family.type), " ", family.name);
   const auto known = Find<Family>(name);
   auto next = known ? std::make_shared<Family>(*known) : std::make_shared<Family>();
   {
     const std::scoped_lock lock(mutex_);
-    std::erase_if(next->keys, [&](const std::string& other) { return other == key || !by_key_.contains(other); });
+    std::erase_if(next->keys,
+                  [&](const std::string& other) { return other == member || !by_key_.contains({family.type, other}); });
     if (next->keys.size() >= kMostMembers) {
       const auto least = std::ranges::min_element(
-          next->keys, {}, [&](const std::string& other) { return by_key_.at(other)->last_use; });
-      Remove(by_key_.at(*least));
+          next->keys, {}, [&](const std::string& other) { return by_key_.at({family.type, other})->last_use; });
+      Remove(by_key_.at({family.type, *least}));
       next->keys.erase(least);
     }
   }
-  next->keys.push_back(std::move(key));
+  next->keys.push_back(std::move(member));
   Put<Family>(std::move(name), std::move(next));
 }
 
-void Cache::Erase(std::string_view key) {
+void Cache::EraseAny(Key key) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = by_key_.find(key); found != by_key_.end()) Remove(found->second);
 }
@@ -66,7 +67,7 @@ void Cache::Clear() {
   ShrinkTo(0);
 }
 
-std::shared_ptr<const void> Cache::FindAny(std::string_view key) {
+std::shared_ptr<const void> Cache::FindAny(Key key) {
   const std::scoped_lock lock(mutex_);
   const auto found = by_key_.find(key);
   if (found == by_key_.end()) return nullptr;
@@ -75,21 +76,21 @@ std::shared_ptr<const void> Cache::FindAny(std::string_view key) {
   return found->second->object;
 }
 
-void Cache::PutAny(std::string key, std::shared_ptr<const void> object, size_t bytes) {
+void Cache::PutAny(const char* type, std::string name, std::shared_ptr<const void> object, size_t bytes) {
   constexpr size_t kBookkeepingBytes = 192;
-  bytes += key.size() + kBookkeepingBytes;
+  bytes += name.size() + kBookkeepingBytes;
   const std::scoped_lock lock(mutex_);
-  if (const auto found = by_key_.find(key); found != by_key_.end()) Remove(found->second);
+  if (const auto found = by_key_.find({type, name}); found != by_key_.end()) Remove(found->second);
   if (bytes > capacity_) return;
   ShrinkTo(capacity_ - bytes);
-  newest_first_.push_front({std::move(key), std::move(object), bytes, ++uses_});
-  by_key_.emplace(newest_first_.front().key, newest_first_.begin());
+  newest_first_.push_front({type, std::move(name), std::move(object), bytes, ++uses_});
+  by_key_.emplace(Key{type, newest_first_.front().name}, newest_first_.begin());
   used_ += bytes;
 }
 
 void Cache::Remove(std::list<Item>::iterator item) {
   used_ -= item->bytes;
-  by_key_.erase(item->key);
+  by_key_.erase({item->type, item->name});
   newest_first_.erase(item);
 }
 

@@ -10,6 +10,8 @@
 
 namespace lakedex {
 
+// A text in the cache. `Meaning` is any type that tells these texts from others.
+template <typename Meaning>
 struct CachedText {
   std::string text;
 
@@ -17,19 +19,19 @@ struct CachedText {
 };
 
 // Keeps immutable objects up to a total size, and drops the least recently used. Thread-safe.
-// A key starts with a word that names the type of its object, and a type has `size_t MemoryBytes() const`.
+// Each type has keys of its own, so no key can give an object of another type. A type has `size_t MemoryBytes() const`.
 class Cache {
  public:
   static constexpr size_t kDefaultCapacity = size_t{256} << 20;
 
   template <typename T>
   std::shared_ptr<const T> Find(std::string_view key) {
-    return std::static_pointer_cast<const T>(FindAny(key));
+    return std::static_pointer_cast<const T>(FindAny(KeyOf<T>(key)));
   }
 
   template <typename T>
   std::shared_ptr<const T> Put(std::string key, std::shared_ptr<const T> object) {
-    PutAny(std::move(key), object, object->MemoryBytes());
+    PutAny(&kTypeTag<T>, std::move(key), object, object->MemoryBytes());
     return object;
   }
 
@@ -41,25 +43,58 @@ class Cache {
   }
 
   // For an object that loads parts of itself later: counts `bytes` more for the one under `key`.
-  void Grow(std::string_view key, size_t bytes);
+  template <typename T>
+  void Grow(std::string_view key, size_t bytes) {
+    GrowAny(KeyOf<T>(key), bytes);
+  }
   // For objects that supersede each other, as a table's snapshots do. Adds `key` to a family, and drops all but the
   // most recently used few of its members. Call it when the key's object is loaded.
-  void AddToFamily(std::string_view family, std::string key);
-  void Erase(std::string_view key);
+  template <typename T>
+  void AddToFamily(std::string_view family, std::string key) {
+    AddAnyToFamily(KeyOf<T>(family), std::move(key));
+  }
+  template <typename T>
+  void Erase(std::string_view key) {
+    EraseAny(KeyOf<T>(key));
+  }
   size_t capacity() const { return capacity_; }
   void SetCapacity(size_t bytes);
   void Clear();
 
  private:
+  // Only its address matters.
+  template <typename T>
+  static inline char kTypeTag = 0;  // NOLINT(readability-identifier-naming)
+
+  struct Key {
+    const char* type;
+    std::string_view name;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  struct KeyHash {
+    size_t operator()(const Key& key) const { return std::hash<std::string_view>()(key.name); }
+  };
+
   struct Item {
-    std::string key;
+    const char* type;
+    std::string name;
     std::shared_ptr<const void> object;
     size_t bytes;
     uint64_t last_use;
   };
 
-  std::shared_ptr<const void> FindAny(std::string_view key);
-  void PutAny(std::string key, std::shared_ptr<const void> object, size_t bytes);
+  template <typename T>
+  static Key KeyOf(std::string_view name) {
+    return {&kTypeTag<T>, name};
+  }
+
+  std::shared_ptr<const void> FindAny(Key key);
+  void PutAny(const char* type, std::string name, std::shared_ptr<const void> object, size_t bytes);
+  void GrowAny(Key key, size_t bytes);
+  void AddAnyToFamily(Key family, std::string member);
+  void EraseAny(Key key);
   void Remove(std::list<Item>::iterator item);
   void ShrinkTo(size_t bytes);
 
@@ -68,7 +103,7 @@ class Cache {
   size_t used_ = 0;
   uint64_t uses_ = 0;
   std::list<Item> newest_first_;
-  std::unordered_map<std::string_view, std::list<Item>::iterator> by_key_;
+  std::unordered_map<Key, std::list<Item>::iterator, KeyHash> by_key_;
 };
 
 }  // namespace lakedex

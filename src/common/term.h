@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "common/extractor.h"
 #include "common/scalar.h"
 
 namespace lakedex {
@@ -17,16 +18,18 @@ struct Term {
   std::vector<int> path;
   // Unless it is NULL: the key whose value to take from the map at `path`.
   Scalar entry;
-  bool lower = false;
+  // Unless it is null: what makes the keys from that value.
+  const Extractor* extractor = nullptr;
 
+  uint64_t extractor_number() const { return extractor == nullptr ? 0 : extractor->number; }
   // Whether it only leads into structs.
-  bool is_field() const { return entry.is_null() && !lower; }
+  bool is_field() const { return entry.is_null() && extractor == nullptr; }
   bool is_column() const { return path.empty() && is_field(); }
   // Without its last step. Not for a column.
   Term Parent() const {
     Term parent = *this;
-    if (lower) {
-      parent.lower = false;
+    if (extractor != nullptr) {
+      parent.extractor = nullptr;
     } else if (!entry.is_null()) {
       parent.entry = {};
     } else {

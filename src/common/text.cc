@@ -41,6 +41,18 @@ std::string Quote(std::string_view text) {
   return quoted + "'";
 }
 
+std::string SqlQuoted(std::string_view text, char quote) {
+  std::string enclosed(1, quote);
+  for (const char letter : text) enclosed.append(letter == quote ? 2 : 1, letter);
+  return enclosed + quote;
+}
+
+std::string SqlName(std::string_view name) {
+  const bool is_word = !name.empty() && (name.front() < '0' || name.front() > '9') &&
+                       AsciiLower(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+  return is_word ? std::string(name) : SqlQuoted(name, '"');
+}
+
 std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string text;
   for (size_t i = 0; i < parts.size(); ++i) text += Concat(i == 0 ? "" : separator, parts[i]);

@@ -26,6 +26,10 @@ std::string Concat(const Parts&... parts) {
 
 // For messages: in single quotes, with control characters spelled out.
 std::string Quote(std::string_view text);
+// In `quote`, which is doubled within.
+std::string SqlQuoted(std::string_view text, char quote);
+// A name as SQL takes it: in double quotes, unless it is a plain word.
+std::string SqlName(std::string_view name);
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 std::string AsciiLower(std::string_view text);
 // Empty parts are kept.

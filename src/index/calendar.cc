@@ -5,10 +5,16 @@
 
 #include "common/parallel.h"
 #include "index/runs/block.h"
-#include "index/skipping/sketch_leaf.h"
 
 namespace lakedex {
 namespace {
+
+// The run's bounds start with the least value of these.
+size_t BoundedKeys(const Layout& layout) {
+  return layout.order().is_spatial() ? layout.key_count() : 1;
+}
+
+}  // namespace
 
 bool IsTime(const PrimitiveColumn& primitive) {
   return primitive.modern_from != INT64_MIN;
@@ -16,22 +22,6 @@ bool IsTime(const PrimitiveColumn& primitive) {
 
 ValueSet AncientIn(const PrimitiveColumn& primitive) {
   return ValueSet::Below(Scalar::Integer(primitive.modern_from), false);
-}
-
-// The run's bounds start with the least value of these.
-size_t BoundedKeys(const Layout& layout) {
-  return layout.order() == Order::kCurve ? layout.key_count() : 1;
-}
-
-bool SketchesHaveAncient(const Io& io, const Run& run, size_t leaf) {
-  const Layout& layout = run.layout();
-  for (size_t key = 0; key < layout.key_count(); ++key) {
-    if (!IsTime(layout.primitives()[key]) || layout.arrangement().sketches[key] == kBloom) continue;
-    uint64_t bytes = 0;
-    const auto holders = SketchLeaf(io, run, leaf).MayHold(key, AncientIn(layout.primitives()[key]), nullptr, bytes);
-    if (std::count(holders.begin(), holders.end(), true) > 0) return true;
-  }
-  return false;
 }
 
 bool EntriesHaveAncient(const Io& io, const Run& run, size_t leaf) {
@@ -65,8 +55,6 @@ bool EntriesHaveAncient(const Io& io, const Run& run, size_t leaf) {
   return false;
 }
 
-}  // namespace
-
 bool HasTimes(const Run& run) {
   return std::ranges::any_of(run.layout().primitives(), IsTime);
 }
@@ -80,19 +68,12 @@ bool DependsOnCalendar(const Io& io, const Run& run) {
   if (std::ranges::any_of(run.layout().primitives(), is_timestamp) && run.File(io, 0).format == FileFormat::kOrc) {
     return true;
   }
-  const auto has_ancient = run.layout().arrangement().is_skipping() ? SketchesHaveAncient : EntriesHaveAncient;
   std::atomic<bool> found = false;
   ParallelFor(io.host.threads(), run.header().leaves.size(), [&](size_t leaf) {
     io.host.CheckInterrupt();
-    if (!found && has_ancient(io, run, leaf)) found = true;
+    if (!found && run.layout().kind()->HasAncient(io, run, leaf)) found = true;
   });
   return found;
-}
-
-bool MayMiss(const Run& run, size_t key, const ValueSet& points) {
-  const PrimitiveColumn& primitive = run.layout().primitives()[key];
-  return !run.ref().is_checked && run.header().calendar.empty() && IsTime(primitive) &&
-         !points.Intersect(AncientIn(primitive)).empty();
 }
 
 }  // namespace lakedex

@@ -27,8 +27,8 @@ Cover Decode(std::string_view bytes) {
 
 std::shared_ptr<const Cover> Cover::Open(const Io& io, const Index& index, const CoverRef& ref) {
   const std::string path = index.PathOf(FileName(ref.stem));
-  return io.cache.GetOrLoad<Cover>("cover " + path, [&] {
-    io.cache.AddToFamily("covers " + index.folder(), "cover " + path);
+  return io.cache.GetOrLoad<Cover>(path, [&] {
+    io.cache.AddToFamily<Cover>(index.folder(), path);
     return ReadingOwn(path, [&] { return Decode(ReadSection(io.store, path, ref.section)); });
   });
 }

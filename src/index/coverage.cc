@@ -32,7 +32,7 @@ bool MayHaveSwappedColumns(const Run& run, const Definition& definition, const S
 }
 
 bool IsUsable(const Run& run, const Definition& definition, const Schema& schema, Need need) {
-  if (run.layout().order() != definition.arrangement.order ||
+  if (run.layout().kind()->number() != definition.kind->number() ||
       !std::ranges::equal(run.layout().table_keys(), definition.keys, {}, &Field::term, &ColumnRef::term)) {
     Fail(ErrorKind::kIndexDamaged, Quote(run.index().PathOf(Run::FileName(run.ref().stem))),
          " is damaged: it has other keys than its index.");
@@ -156,7 +156,7 @@ std::shared_ptr<const Coverage> Coverage::Of(const Io& io, const Snapshot& snaps
   const std::string key = Concat("coverage ", static_cast<int>(need), " ", state.number, index.folder(),
                                  snapshot.info().cache_key, io.host.calendar());
   return io.cache.GetOrLoad<Coverage>(key, [&] {
-    io.cache.AddToFamily(Concat("coverage ", index.folder(), snapshot.info().root), key);
+    io.cache.AddToFamily<Coverage>(Concat("coverage ", index.folder(), snapshot.info().root), key);
     return Compute(io, snapshot, index, state, need);
   });
 }
@@ -187,8 +187,8 @@ std::vector<size_t> Coverage::RunsToMarkChecked(const IndexState& state) const {
   for (size_t i = 0; i < runs.size(); ++i) {
     const Run& run = *runs[i].run;
     const bool was_read = !state.runs[i].is_checked && run.header().calendar.empty() && HasTimes(run);
-    // Sketches are quick to check, and their Bloom filters stay in doubt.
-    if (was_read && runs[i].usable && !run.layout().arrangement().is_skipping()) places.push_back(i);
+    // Only entries tell all their values, so any other run stays in doubt.
+    if (was_read && runs[i].usable && run.layout().kind()->stores_entries()) places.push_back(i);
   }
   return places;
 }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "index/features.h"
+#include "storage/path.h"
+
 namespace lakedex {
 namespace {
 
@@ -15,7 +18,7 @@ JsonObject ColumnToJson(const ColumnRef& column) {
   if (!path.empty()) json.Add("path", path);
   if (term.entry.is_bytes()) json.Add("entry", term.entry.bytes());
   if (term.entry.is_integer()) json.Add("entry", static_cast<int64_t>(term.entry.integer()));
-  if (term.lower) json.Add("function", "lower");
+  if (term.extractor != nullptr) json.Add("function", term.extractor->StoredName());
   return json;
 }
 
@@ -23,10 +26,6 @@ std::vector<JsonObject> ColumnsToJson(const std::vector<ColumnRef>& columns) {
   std::vector<JsonObject> items;
   std::ranges::transform(columns, std::back_inserter(items), ColumnToJson);
   return items;
-}
-
-[[noreturn]] void FailUnknown(std::string_view what) {
-  Fail(ErrorKind::kUnsupported, "The index uses ", Quote(what), ", which this lakedex does not know. Upgrade lakedex.");
 }
 
 std::vector<ColumnRef> ColumnsFromJson(const Json& json) {
@@ -37,37 +36,22 @@ std::vector<ColumnRef> ColumnsFromJson(const Json& json) {
     if (const Json entry = item["entry"]; !entry.is_null()) {
       term.entry = entry.is_text() ? Scalar::Bytes(entry.Text()) : Scalar::Integer(entry.Integer());
     }
-    term.lower = !item["function"].is_null();
-    if (term.lower && item["function"].Text() != "lower") FailUnknown(item["function"].Text());
+    if (const Json function = item["function"]; !function.is_null()) {
+      const auto found = std::ranges::find(Extractors(), function.Text(), &Extractor::StoredName);
+      if (found == Extractors().end()) FailUnknownToRelease(function.Text());
+      term.extractor = &*found;
+    }
     columns.push_back({std::move(term), item["name"].String()});
   }
   return columns;
 }
 
-size_t PlaceOf(std::string_view name, std::span<const std::string_view> names) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) FailUnknown(name);
-  return found - names.begin();
-}
-
-Arrangement ArrangementFromJson(const Json& json) {
-  Arrangement arrangement;
-  if (json["kind"].Text() == arrangement.kind()) {
-    arrangement.order = static_cast<Order>(PlaceOf(json["layout"].Text(), kLayoutNames));
-    if (arrangement.order == Order::kHash) arrangement.buckets = json["buckets"].Int();
-    return arrangement;
-  }
-  arrangement.order = Order::kSketches;
-  if (json["kind"].Text() != arrangement.kind()) FailUnknown(json["kind"].Text());
-  arrangement.false_positive_rate = json["false_positive_rate"].Real();
-  for (const Json& key : json["keys"].Items()) {
-    uint8_t& set = arrangement.sketches.emplace_back();
-    for (const Json& name : key["sketches"].Items()) set |= 1U << PlaceOf(name.Text(), kSketchNames);
-  }
-  return arrangement;
-}
-
 }  // namespace
+
+void Definition::NoteFolderOf(const Snapshot& snapshot) {
+  const bool is_in_catalog = format == "iceberg" && MayNameCatalogTable(source);
+  metadata_folder = is_in_catalog ? ParentOf(snapshot.info().metadata_path) : "";
+}
 
 bool Definition::HasKeysIn(const Schema& schema) const {
   return std::ranges::all_of(keys, [&](const ColumnRef& key) {
@@ -103,23 +87,19 @@ JsonObject Definition::ToJson() const {
   JsonObject options;
   for (const auto& [option, value] : reader_options) options.Add(option, value);
   std::vector<JsonObject> key_items = ColumnsToJson(keys);
-  for (size_t key = 0; key < arrangement.sketches.size(); ++key) {
-    key_items[key].Add("sketches", SketchNames(arrangement.sketches[key]));
-  }
   JsonObject json;
   json.Add("name", name)
       .Add("table", table_id)
       .Add("source", source)
       .Add("source_format", format)
       .Add("reader_options", options)
-      .Add("kind", arrangement.kind())
-      .Add("layout", arrangement.layout())
-      .Add("keys", key_items)
+      .Add("kind", kind->type().name());
+  kind->AddToJson(json, key_items);
+  json.Add("keys", key_items)
       .Add("include", ColumnsToJson(include))
       .Add("partitions", partitions)
       .Add("partition_columns", ColumnsToJson(partition_columns));
-  if (arrangement.order == Order::kHash) json.Add("buckets", arrangement.buckets);
-  if (arrangement.is_skipping()) json.AddReal("false_positive_rate", arrangement.false_positive_rate);
+  if (!metadata_folder.empty()) json.Add("metadata_folder", metadata_folder);
   return json;
 }
 
@@ -131,18 +111,10 @@ Definition Definition::FromJson(const Json& json) {
   for (const auto& [option, value] : json["reader_options"].Members()) {
     definition.reader_options.emplace(option, value.Text());
   }
-  definition.arrangement = ArrangementFromJson(json);
   if (definition.keys.empty()) Fail(ErrorKind::kCorrupt, "the index has no key");
-  definition.arrangement.RequireValid(definition.keys.size());
+  definition.kind = KindFromJson(json);
+  definition.metadata_folder = json["metadata_folder"].StringOr("");
   return definition;
-}
-
-std::vector<std::string> SketchNames(uint8_t sketches) {
-  std::vector<std::string> names;
-  for (size_t bit = 0; bit < kSketchNames.size(); ++bit) {
-    if ((sketches >> bit) % 2 != 0) names.emplace_back(kSketchNames.at(bit));
-  }
-  return names;
 }
 
 std::vector<std::string> NamesOf(const std::vector<ColumnRef>& columns, const Schema* schema) {

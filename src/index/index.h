@@ -33,7 +33,7 @@ class Index {
   // Whether the files of the last head that this process read have since been released for removal.
   bool WasOvertaken(const Io& io) const;
   // What to tell a user after the cause of a kIndexDamaged.
-  std::string RepairAdvice() const { return Concat("Run `lakedex verify ", name_, " --repair`."); }
+  std::string RepairAdvice(Host& host) const { return Concat("Run ", host.Spell({Remedy::Step::kRepair, name_}), "."); }
 
  private:
   IndexState Read(Store& store, int64_t number) const;

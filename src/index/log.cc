@@ -24,8 +24,11 @@ std::string_view Checked(std::string_view text) {
 
 }  // namespace
 
-std::string Seal(const JsonObject& body) {
-  const std::string covered = Concat(R"(","format":)", kFormatVersion, R"(,"body":)", body.Text(), "}\n");
+std::string Seal(const JsonObject& body, const Features& required) {
+  JsonObject members;
+  members.Add("format", required.empty() ? 1 : kFormatVersion);
+  if (!required.empty()) members.Add("requires", std::vector(required.begin(), required.end()));
+  const std::string covered = Concat(R"(",)", members.Add("body", body).Text().substr(1), "\n");
   return Concat(kPrefix, Hex(Crc32(covered), kCrcDigits), covered);
 }
 
@@ -33,6 +36,9 @@ Sealed::Sealed(const std::string& path, std::string_view text) : document_(Check
   if (const int64_t format = document_.root()["format"].Integer(); format > kFormatVersion) {
     Fail(ErrorKind::kUnsupported, Quote(path), " has the stored format version ", format,
          ", and this lakedex reads up to ", kFormatVersion, ". Upgrade lakedex.");
+  }
+  for (const std::string& feature : document_.root()["requires"].Strings()) {
+    if (std::ranges::find(kKnownFeatures, feature) == kKnownFeatures.end()) FailUnknownToRelease(feature);
   }
 }
 
@@ -83,10 +89,10 @@ int64_t Log::Probe(Store& store, int64_t known) const {
   return known;
 }
 
-Log::Outcome Log::Append(Store& store, int64_t number, const JsonObject& body) const {
+Log::Outcome Log::Append(Store& store, int64_t number, const JsonObject& body, const Features& required) const {
   constexpr int kAttempts = 3;
   const std::string path = PathOf(number);
-  const std::string text = Seal(body);
+  const std::string text = Seal(body, required);
   const PutResult result = store.PutIfAbsent(path, text);
   if (result != PutResult::kUnknown) return result == PutResult::kCreated ? Outcome::kCommitted : Outcome::kLost;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {

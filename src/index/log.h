@@ -4,20 +4,21 @@
 #include <string>
 
 #include "common/json.h"
+#include "index/features.h"
 #include "index/section.h"
 
 namespace lakedex {
 
-// The version of everything that lakedex stores.
-constexpr int64_t kFormatVersion = 1;
+// The highest version that this release reads. Version 2 is version 1 with a list of required features.
+constexpr int64_t kFormatVersion = 2;
 
-// A JSON object with the format version and a checksum around it.
-std::string Seal(const JsonObject& body);
+// A JSON object with the format version and a checksum around it. A file that requires no feature is of version 1.
+std::string Seal(const JsonObject& body, const Features& required = {});
 
 // A sealed file that has been checked.
 class Sealed {
  public:
-  // Fails with kCorrupt, or with kUnsupported for a newer format.
+  // Fails with kCorrupt, or with kUnsupported for a newer format or a feature that this release lacks.
   Sealed(const std::string& path, std::string_view text);
   Json body() const { return document_.root()["body"]; }
 
@@ -51,7 +52,7 @@ class Log {
 
   enum class Outcome : uint8_t { kCommitted, kLost, kUnknown };
   // `body` must hold something that no other writer's does. If this throws, nothing was committed.
-  Outcome Append(Store& store, int64_t number, const JsonObject& body) const;
+  Outcome Append(Store& store, int64_t number, const JsonObject& body, const Features& required = {}) const;
   [[noreturn]] void FailUnknown(int64_t number) const;
 
  private:

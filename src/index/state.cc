@@ -32,6 +32,12 @@ uint64_t IndexState::Bytes() const {
   return bytes;
 }
 
+Features IndexState::RequiredFeatures() const {
+  Features all;
+  for (const RunRef& run : runs) all.insert(run.required.begin(), run.required.end());
+  return all;
+}
+
 std::set<std::string, std::less<>> IndexState::Stems() const {
   std::set<std::string, std::less<>> stems;
   for (const RunRef& run : runs) stems.insert(run.stem);
@@ -50,6 +56,7 @@ JsonObject IndexState::ToJson() const {
                             .Add("leaves", static_cast<int64_t>(run.leaves))
                             .Add("bytes", static_cast<int64_t>(run.bytes))
                             .Add("checked", int64_t{run.is_checked ? 1 : 0}));
+    if (!run.required.empty()) run_items.back().Add("requires", std::vector(run.required.begin(), run.required.end()));
   }
   JsonObject json;
   json.Add("token", token)
@@ -86,6 +93,7 @@ IndexState IndexState::FromJson(int64_t number, const Json& json) {
                           static_cast<uint64_t>(run["rows"].Integer()), static_cast<uint64_t>(run["leaves"].Integer()),
                           static_cast<uint64_t>(run["bytes"].Integer()),
                           run["checked"].IntegerOr(0) != 0 || state.definition.format == "iceberg"});
+    for (std::string& feature : run["requires"].Strings()) state.runs.back().required.insert(std::move(feature));
   }
   if (const Json snapshot = json["snapshot"]; !snapshot.is_null()) {
     state.snapshot_id = snapshot["id"].Integer();

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "index/definition.h"
+#include "index/features.h"
 #include "index/section.h"
 
 namespace lakedex {
@@ -24,6 +25,7 @@ struct RunRef {
   uint64_t bytes = 0;
   // Whether it is known that its header names any calendar that it needs, and that ORC's columns were read by name.
   bool is_checked = false;
+  Features required;
 };
 
 struct CoverRef {
@@ -63,6 +65,7 @@ struct IndexState {
   int64_t last_with_other_runs = -1;
 
   uint64_t Bytes() const;
+  Features RequiredFeatures() const;
   std::set<std::string, std::less<>> Stems() const;
 
   JsonObject ToJson() const;

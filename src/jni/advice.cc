@@ -1,7 +1,7 @@
 #include "jni/commands.h"
 #include "jni/wire.h"
 #include "maintenance/define.h"
-#include "planner/advisor/advise.h"
+#include "operations/definitions.h"
 #include "planner/table_files.h"
 
 namespace lakedex::jni {
@@ -65,19 +65,13 @@ advisor::Workload ReadWorkload(const Io& io, JvmEngine& engine, ByteReader& in) 
   return workload;
 }
 
-JsonObject RecordOf(const advisor::Recommendation& one, const advisor::Workload& workload) {
-  const Definition& definition = one.definition;
-  const Arrangement& arrangement = definition.arrangement;
-  JsonObject record;
-  record.Add("name", definition.name).Add("source", definition.source).Add("format", definition.format);
-  record.Add("kind", arrangement.kind()).Add("layout", arrangement.layout()).Add("buckets", arrangement.buckets);
-  record.Add("keys", NamesOf(definition.keys, nullptr)).Add("include", NamesOf(definition.include, nullptr));
-  if (arrangement.is_skipping()) record.Add("sketch", SketchNames(arrangement.sketches.front()).front());
-  for (const auto& [option, reading] : definition.reader_options) record.Add("reading", reading);
+JsonObject JsonOfAdvised(const advisor::Recommendation& one, const advisor::Workload& workload) {
+  JsonObject record = JsonOf(RecordOf(one));
+  for (const auto& [option, reading] : one.definition.reader_options) record.Add("reading", reading);
   std::vector<std::string> numbers;
   numbers.reserve(one.queries.size());
   for (const size_t query : one.queries) numbers.push_back(Concat(workload.queries[query].number));
-  return record.Add("bytes", one.bytes).AddReal("speedup", one.speedup).Add("queries", numbers);
+  return record.Add("queries", numbers);
 }
 
 }  // namespace
@@ -88,7 +82,7 @@ std::string AdviseForSpark(const Workspace& work, JvmEngine& engine, const Json&
   if (!given["budget"].is_null()) budget = given["budget"].Integer();
   std::vector<JsonObject> advised;
   for (const auto& one : advisor::Advise(work.io, work.home, workload, budget, advisor::Target::kSpark)) {
-    advised.push_back(RecordOf(one, workload));
+    advised.push_back(JsonOfAdvised(one, workload));
   }
   std::vector<JsonObject> skipped;
   skipped.reserve(workload.skipped.size());
@@ -99,13 +93,9 @@ std::string AdviseForSpark(const Workspace& work, JvmEngine& engine, const Json&
 }
 
 std::string WhatIfForSpark(const Workspace& work, JvmEngine& engine, const Json& given, ByteReader& in) {
-  const CreateOptions options = CreateOptionsOf(given);
-  CheckOptions(options);
-  if (!options.partitions.empty()) {
-    Fail(ErrorKind::kUnsupported, "what_if cannot estimate an index of some partitions. Leave `partitions` out.");
-  }
-  const auto snapshot = OpenTable(work.io, {options.source, options.format, options.reader_options});
-  const Definition definition = Define(work, options, *snapshot);
+  Attributes attributes = DefiningOptions();
+  attributes.insert(attributes.end(), {kIndexName, kSource});
+  const Definition definition = DefineImagined(work, CreateOptionsOf(ArgumentsOf(given, attributes)));
   const advisor::Workload workload = ReadWorkload(work.io, engine, in);
   for (const auto& skipped : workload.skipped) Fail(ErrorKind::kUsage, skipped.problem);
   const advisor::Forecast forecast = advisor::WhatIf(work.io, work.home, workload, definition, advisor::Target::kSpark);

@@ -22,8 +22,13 @@ std::string PlanForSpark(const Workspace& work, ByteReader& in);
 std::string AdviseForSpark(const Workspace& work, JvmEngine& engine, const Json& given, ByteReader& in);
 std::string WhatIfForSpark(const Workspace& work, JvmEngine& engine, const Json& given, ByteReader& in);
 
-CreateOptions CreateOptionsOf(const Json& given);
-// Takes the arguments of the SQL function with this name, and gives its rows in JSON.
-std::string RunOperation(const Workspace& work, JvmEngine& engine, std::string_view function, const Json& arguments);
+// Python passes on whatever its caller gave, so this checks the types.
+Record ArgumentsOf(const Json& given, const Attributes& attributes);
+// What is NULL is left out.
+JsonObject JsonOf(const Record& record);
+// The names of an operation's required parameters, in their order.
+std::string ParametersOf(std::string_view operation);
+// Takes and gives JSON.
+std::string RunOperation(const Workspace& work, JvmEngine& engine, std::string_view name, const Json& given);
 
 }  // namespace lakedex::jni

@@ -1,6 +1,5 @@
 #include "jni/engine.h"
 
-#include "index/skipping/bloom.h"
 #include "jni/entries.h"
 #include "jni/wire.h"
 
@@ -58,7 +57,7 @@ void JvmEngine::ScanRows(const DataFile& file, const std::vector<Field>& columns
 bool JvmEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) {
   std::string arguments = Describe(io, source);
   PutLayout(arguments, source.layout);
-  PutVarint(arguments, source.layout.arrangement().buckets);
+  PutVarint(arguments, source.layout.order().buckets());
   PutString(arguments, run.elsewhere().stem_path);
   const std::string answer = jvm_.Ask("write_sorted", arguments);
   for (ByteReader in(answer); !in.done();) {
@@ -82,26 +81,9 @@ std::vector<Digest> JvmEngine::Digests(const Io& io, const EntrySource& source) 
   return digests;
 }
 
-// Executors give a Bloom filter, and the few values that decide the rest of a sketch.
-std::vector<FileSketches> JvmEngine::Sketch(const Io& io, const EntrySource& source) {
-  const Arrangement& arrangement = source.layout.arrangement();
-  std::string arguments = Describe(io, source);
-  PutList(arguments, arrangement.sketches, PutVarint);
-  PutFixed(arguments, bloom::BytesPerValue(arrangement.false_positive_rate));
-  PutVarint(arguments, SketchBuilder::kLongestList);
-  const std::string answer = jvm_.Ask("sketch", arguments);
-  // A file without rows has no answer.
-  std::vector<FileSketches> sketches(source.files.size(), FileSketches(arrangement.sketches.size()));
-  for (ByteReader in(answer); !in.done();) {
-    FileSketches& of_file = sketches.at(in.Varint());
-    for (size_t key = 0; key < of_file.size(); ++key) {
-      SketchBuilder builder(arrangement.sketches[key], arrangement.false_positive_rate);
-      for (const Scalar& value : ReadList(in, Scalar::Decode)) builder.Add(value);
-      of_file[key] = std::move(builder).Finish();
-      of_file[key].bloom = in.String();
-    }
-  }
-  return sketches;
+std::optional<std::string> JvmEngine::RunOnWorkers(const Io& io, std::string_view task, const EntrySource& source,
+                                                   std::string_view parameters) {
+  return jvm_.Ask(task, Concat(Describe(io, source), parameters));
 }
 
 Condition JvmEngine::ParseCondition(const std::string& sql, const std::vector<Field>& columns) {

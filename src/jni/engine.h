@@ -30,6 +30,7 @@ class JvmEngine : public Engine {
   void Warn(const std::string& cause, const std::string& message) override;
   void CheckInterrupt() override { jvm_.Ask("check_interrupt"); }
   size_t threads() override;
+  std::string Spell(const Remedy& remedy) override;
   std::string calendar() override { return calendar_; }
   std::string time_zone() override;
   int64_t InstantOf(int64_t local_time) override { return ConvertTime("instant_of", local_time); }
@@ -39,16 +40,16 @@ class JvmEngine : public Engine {
 
   bool WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) override;
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
-  std::vector<FileSketches> Sketch(const Io& io, const EntrySource& source) override;
+  std::optional<std::string> RunOnWorkers(const Io& io, std::string_view task, const EntrySource& source,
+                                          std::string_view parameters) override;
   size_t files_at_once() override { return 4 * executor_cores_; }
   void ScanRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;
   Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) override;
   void ExpectRows(uint64_t /*rows*/) override {}
+  std::string Show(const Scalar& value, const Field& column) override;
 
   size_t executor_cores() const { return executor_cores_; }
-  // The value as Spark writes it.
-  std::string Show(const Scalar& value, const Field& column) const;
 
  private:
   // Asks for a cursor, and lets `visit` take one item at a time from its batches.

@@ -79,7 +79,7 @@ class BlockList {
   void Add(size_t run, const RunRead& read, const Block& block, const std::vector<uint32_t>* rows, bool sends_bytes) {
     if (std::exchange(directory_, block.directory) != block.directory)
       leaves_.push_back(block.run->LeafPath(block.leaf));
-    const bool is_hashed = block.run->layout().order() == Order::kHash;
+    const bool is_hashed = block.run->layout().order().buckets() > 0;
     const auto bucket = [&](Key key) { return is_hashed ? static_cast<uint64_t>(key.front().integer()) : 0; };
     const KeyBounds& bounds = block.directory->bounds;
     for (const uint64_t number : {run, leaves_.size() - 1, uint64_t{block.rows()}, bucket(bounds.First(block.number)),

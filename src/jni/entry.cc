@@ -9,6 +9,11 @@ Cache& SharedCache() {
   return *cache;
 }
 
+KnownDamage& SharedDamage() {
+  static auto* const damage = new KnownDamage();
+  return *damage;
+}
+
 std::string Dispatch(const Jvm& jvm, std::string_view request) {
   ByteReader in(request);
   const std::string_view command = in.String();
@@ -18,11 +23,12 @@ std::string Dispatch(const Jvm& jvm, std::string_view request) {
   JvmStore store(jvm);
   const size_t executor_cores = in.Varint();
   JvmEngine engine(jvm, executor_cores, std::string(in.String()));
-  const Workspace work{{store, SharedCache(), engine}, engine, Home(AbsolutePath(home)), in.Varint()};
+  const Workspace work{{store, SharedCache(), engine, SharedDamage()}, engine, Home(AbsolutePath(home)), in.Varint()};
   if (command == "has_indexes") return {static_cast<char>(HasIndexes(work.io, work.home, std::string(in.String())))};
   if (command == "hash_indexes") return ListHashIndexes(work, in);
   if (command == "plan") return PlanForSpark(work, in);
   const JsonDocument arguments(in.String());
+  if (command == "parameters") return ParametersOf(arguments.root()["operation"].Text());
   if (command == "advise") return AdviseForSpark(work, engine, arguments.root(), in);
   if (command == "what_if") return WhatIfForSpark(work, engine, arguments.root(), in);
   return RunOperation(work, engine, command, arguments.root());

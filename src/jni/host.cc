@@ -101,7 +101,30 @@ void JvmEngine::Warn(const std::string& cause, const std::string& message) {
   jvm_.Ask("warn", arguments);
 }
 
-std::string JvmEngine::Show(const Scalar& value, const Field& column) const {
+std::string JvmEngine::Spell(const Remedy& remedy) {
+  using enum Remedy::Step;
+  switch (remedy.step) {
+    case kRefresh:
+      return "refresh_index for " + remedy.subject;
+    case kRelocate:
+      return Concat("refresh_index for ", remedy.subject, ", with the new source");
+    case kRepair:
+      return Concat("verify_index for ", remedy.subject, ", with repair");
+    case kRestore:
+      return "restore_index for " + remedy.subject;
+    case kList:
+      return "indexes()";
+    case kPurgeTable:
+      return "purge_table";
+    case kClearUsage:
+      return "clear_usage, on DuckDB,";
+    case kSetting:
+      break;
+  }
+  return "spark.lakedex." + remedy.subject;
+}
+
+std::string JvmEngine::Show(const Scalar& value, const Field& column) {
   if (!column.Holds(value)) return "?";  // a bound that was cut short
   std::string arguments;
   PutField(arguments, column);

@@ -70,7 +70,7 @@ void RequireMatchByName(const Io& io, const Snapshot& snapshot, const std::vecto
   for (size_t group = 0; group < snapshot.Groups(io).size(); ++group) {
     const auto list = snapshot.Files(io, group, {});
     for (const DataFile& file : list->files) {
-      const auto stored = io.cache.GetOrLoad<OrcNames>(Concat("orc names ", file.generation, " ", file.path), [&] {
+      const auto stored = io.cache.GetOrLoad<OrcNames>(Concat(file.generation, " ", file.path), [&] {
         return OrcNames{Schema{io.host.Describe(file).columns}.Names()};
       });
       if (!is_by_position && !std::ranges::all_of(stored->names, is_made_up)) continue;
@@ -101,8 +101,8 @@ std::shared_ptr<const Snapshot> OpenFiles(const Io& io, const std::string& root,
     listed[name] = {parts.Varint(), parts.Zigzag(), ReadList(parts, Scalar::Decode)};
   }
   ListedStore store(dynamic_cast<const JvmStore&>(io.store), listed);
-  auto snapshot =
-      files::Open({store, io.cache, io.host}, files::Pattern(is_one_file ? root : root + "/**"), format, options);
+  auto snapshot = files::Open({store, io.cache, io.host, io.known_damage},
+                              files::Pattern(is_one_file ? root : root + "/**"), format, options);
   RequireAsListed(io, *snapshot, partition_columns, listed);
   if (format == FileFormat::kOrc) RequireMatchByName(io, *snapshot, stored_columns, is_by_position);
   for (const int id : snapshot->PartitionSources()) {

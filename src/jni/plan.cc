@@ -20,7 +20,7 @@ int BucketsOf(const IndexScan& scan) {
   const bool hashes_alike = std::ranges::all_of(scan.runs, [&](const RunScan& run) {
     return std::ranges::equal(run.coverage->run->layout().table_keys(), now.table_keys(), {}, PhysicalOf, PhysicalOf);
   });
-  return hashes_alike ? now.arrangement().buckets : 0;
+  return hashes_alike ? now.order().buckets() : 0;
 }
 
 // Else the driver would have to follow every entry to its data file.
@@ -82,7 +82,8 @@ std::string ListHashIndexes(const Workspace& work, ByteReader& in) {
       continue;  // planning will say what is wrong with it
     }
     const Definition& definition = head->definition;
-    if (head->status != Status::kActive || definition.arrangement.order != Order::kHash) continue;
+    const EntryOrder* order = definition.kind->entry_order();
+    if (head->status != Status::kActive || order == nullptr || order->buckets() == 0) continue;
     std::vector<size_t> places;
     for (const ColumnRef& key : definition.keys) {
       const auto found = std::ranges::find(read, key.term, &Field::term);
@@ -91,7 +92,7 @@ std::string ListHashIndexes(const Workspace& work, ByteReader& in) {
     if (places.size() != definition.keys.size()) continue;
     if (!ServesAlone(work.io, definition, *snapshot, read)) continue;
     PutString(out, index.name());
-    PutVarint(out, definition.arrangement.buckets);
+    PutVarint(out, order->buckets());
     PutList(out, places, PutVarint);
     PutList(out, partition_places, PutVarint);
   }
@@ -130,7 +131,7 @@ std::string PlanForSpark(const Workspace& work, ByteReader& in) {
     Fail(ErrorKind::kUnsupported, "The driver's heap is too small to plan so large a scan of ",
          Quote(plan.index->index.name()), ". Raise spark.driver.memory.");
   }
-  const bool is_used = plan.index || !plan.sketches.empty();
+  const bool is_used = plan.index || !plan.pruners.empty();
   if (!is_used && !is_explaining) plan.files.clear();
   PlanFiles read;
   read.Add(plan);

@@ -75,9 +75,9 @@ Field ReadField(ByteReader& in) {
 
 void PutColumn(std::string& out, const Field& column) {
   const Term term = column.term();
-  if (term.lower) {
-    Fail(ErrorKind::kUnsupported, "Spark cannot compute the index column ", Quote(column.name),
-         ", since its lower() differs from DuckDB's. Build and refresh this index with DuckDB.");
+  if (term.extractor != nullptr) {
+    Fail(ErrorKind::kUnsupported, "Spark cannot compute the index column ", Quote(column.name), ", since its ",
+         term.extractor->name, "() differs from DuckDB's. Build and refresh this index with DuckDB.");
   }
   PutField(out, column.derivation ? column.derivation->source : column);
   PutList(out, term.path, PutZigzag);
@@ -101,7 +101,7 @@ void PutLayout(std::string& out, const Layout& layout) {
                 {{.kind = TypeKind::kInt}, {.kind = TypeKind::kLong}});
   PutList(out, stored, PutField);
   PutVarint(out, layout.key_count());
-  PutFlag(out, layout.order() == Order::kCurve);
+  PutFlag(out, layout.order().is_spatial());
   PutList(out, layout.primitives(), PutPrimitive);
   std::string footer;
   AppendFooter(layout, {KeyBounds(layout.key_count()), layout.primitives().size()}, footer);

@@ -117,7 +117,8 @@ Finding Examine(const Workspace& work, const Subject& subject, const Question& q
     sentences.push_back(Concat("It has ", Count(unread, "file"), " that no version lists or that cannot be read."));
   }
   if (!sentences.empty())
-    sentences.emplace_back("Once the table has deleted the rows, `lakedex purge --source` erases them.");
+    sentences.emplace_back(Concat("Once the table has deleted the rows, ",
+                                  work.io.host.Spell({Remedy::Step::kPurgeTable}), " erases them."));
   if (is_defined_by) sentences.emplace_back("Its condition for partitions has the value: delete and vacuum the index.");
   if (sentences.empty()) sentences.emplace_back("No stored entry matches.");
   return {subject.index.name(), subject.state, subject.index.folder(),
@@ -137,8 +138,8 @@ std::optional<Finding> ExamineUsage(const Workspace& work, const Place& place, c
   }
   if (lines == 0) return std::nullopt;
   return Finding{"usage", "USAGE", usage.folder(), lines,
-                 Concat("The record of usage has the value in the path of ", Count(lines, "scan"),
-                        ". `lakedex usage --clear` erases it.")};
+                 Concat("The record of usage has the value in the path of ", Count(lines, "scan"), ". ",
+                        work.io.host.Spell({Remedy::Step::kClearUsage}), " erases it.")};
 }
 
 std::vector<Finding> AuditAfresh(const Workspace& work, const std::string& source, const std::string& where) {
@@ -154,7 +155,15 @@ std::vector<Finding> AuditAfresh(const Workspace& work, const std::string& sourc
   }
   if (subjects.empty()) place.RequireTable();
   Question question{ColumnsOf(place, subjects)};
-  if (!question.schema.columns.empty()) question.condition = work.engine.ParseCondition(where, question.schema.columns);
+  try {
+    if (!question.schema.columns.empty())
+      question.condition = work.engine.ParseCondition(where, question.schema.columns);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUsage) throw;
+    Fail(error.kind(), error.what(),
+         "\nAn audit knows the columns of the table and of all stored entries. So no index stores a column that it "
+         "does not find.");
+  }
 
   std::vector<Finding> findings;
   std::map<std::string, Matching> by_table;
@@ -173,7 +182,8 @@ std::vector<Finding> Audit(const Workspace& work, const std::string& source, con
   if (where.empty()) Fail(ErrorKind::kUsage, "The condition is empty. Say which rows to look for, as in id = 7.");
   // What this process has cached says nothing about the files as they are now.
   Cache fresh;
-  return AuditAfresh({{work.io.store, fresh, work.io.host}, work.engine, work.home}, source, where);
+  return AuditAfresh({{work.io.store, fresh, work.io.host, work.io.known_damage}, work.engine, work.home}, source,
+                     where);
 }
 
 }  // namespace lakedex

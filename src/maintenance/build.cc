@@ -4,8 +4,8 @@
 #include <unordered_set>
 
 #include "maintenance/erasure.h"
+#include "maintenance/kind_upkeep.h"
 #include "maintenance/lookup.h"
-#include "maintenance/sketching.h"
 #include "table/folder_pruning.h"
 
 namespace lakedex {
@@ -97,13 +97,7 @@ RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySour
   const std::string stem = transaction.NewStem();
   RunWriter writer(stem, source.layout, std::bind_front(&Transaction::Write, &transaction),
                    {transaction.index().PathOf(stem), std::bind_front(&Transaction::Adopt, &transaction)});
-  // Sketching does not tell whether the name mapping was needed, only whether there is one.
-  bool by_mapped_names = source.runs.empty() && source.on_missing == MissingColumnPolicy::kFill;
-  if (source.layout.arrangement().is_skipping()) {
-    WriteSketches(work, source, writer);
-  } else {
-    by_mapped_names = work.engine.WriteSorted(work.io, source, writer);
-  }
+  bool by_mapped_names = source.layout.kind()->upkeep().Write(work, source, writer);
   for (const auto& old : source.runs) by_mapped_names = by_mapped_names || old.run->header().by_mapped_names;
   RunRef ref = writer.Finish(source.files, by_mapped_names,
                              CalendarOf(work.io.host, transaction.state().definition, source, writer));
@@ -145,8 +139,8 @@ Outcome Build::Run(std::vector<RunFile> files, const std::function<bool()>& afte
   const Definition& definition = transaction_.state().definition;
   EntrySource source{definition.LayoutIn(snapshot_->schema()), MissingColumnPolicyOf(snapshot_->schema())};
   work_.engine.ExpectRows(TotalsOf(files).rows);
-  // Sketches do not count rows.
-  const bool is_guess = definition.arrangement.is_skipping() &&
+  // Only entries count rows.
+  const bool is_guess = !definition.kind->stores_entries() &&
                         std::ranges::any_of(files, [](const RunFile& one) { return !one.file.rows_are_exact; });
   FileTotals indexed;
   auto next = files.begin();
@@ -191,6 +185,7 @@ bool Build::Commit(const std::optional<RunRef>& run, const std::vector<RunFile>&
     if (run) next.runs.push_back(*run);
     if (next.cover && replaced_.contains(next.cover->stem)) next.cover.reset();
     if (!committed_ && next.number > 0) ++next.version;
+    next.definition.NoteFolderOf(*snapshot);
     next.snapshot_id = snapshot->info().id;
     next.snapshot_time_ms = snapshot->info().timestamp_ms;
     WriteCover(work_.io, transaction_, *snapshot, next);

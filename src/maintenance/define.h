@@ -9,5 +9,7 @@ namespace lakedex {
 void CheckOptions(const CreateOptions& options);
 // Resolves it against the table. Every mistake gets a message with its remedy.
 Definition Define(const Workspace& work, const CreateOptions& options, const Snapshot& snapshot);
+// Both, for what_if.
+Definition DefineImagined(const Workspace& work, const CreateOptions& options);
 
 }  // namespace lakedex

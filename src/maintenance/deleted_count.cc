@@ -69,7 +69,7 @@ std::vector<const DataFile*> NewerFiles(const Io& io, const std::vector<HeldRun>
 std::vector<Field> SharedColumns(const Departures& departures, const Schema& schema) {
   std::vector<Field> columns;
   const Layout& layout = departures.runs.front().held->run->layout();
-  if (layout.arrangement().is_skipping()) return columns;
+  if (!layout.kind()->stores_entries()) return columns;
   for (const Field& stored : layout.table_columns()) {
     auto column = schema.Resolve(stored.term());
     const auto holds = [&](const Departure& one) { return one.held->run->FindColumn(*column).has_value(); };

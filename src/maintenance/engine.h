@@ -1,7 +1,6 @@
 #pragma once
 
 #include "index/runs/run_writer.h"
-#include "index/skipping/sketch.h"
 #include "table/io.h"
 
 namespace lakedex {
@@ -40,9 +39,13 @@ class Engine : public Host {
   virtual bool WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) = 0;
   // One for each of `source.files`.
   virtual std::vector<Digest> Digests(const Io& io, const EntrySource& source) = 0;
-  // One for each of `source.files`, read from the files themselves.
-  virtual std::vector<FileSketches> Sketch(const Io& io, const EntrySource& source);
-  // How many files one call of Sketch should get at least, to keep the engine busy.
+  // Has an engine with workers run a kind's own task on the rows of `source`, and gives their answer. Else nothing, and
+  // the kind reads the rows itself.
+  virtual std::optional<std::string> RunOnWorkers(const Io& /*io*/, std::string_view /*task*/,
+                                                  const EntrySource& /*source*/, std::string_view /*parameters*/) {
+    return std::nullopt;
+  }
+  // How many files such a task should get at least, to keep the engine busy.
   virtual size_t files_at_once() { return threads(); }
   // Visits every row of a data file, in any order. Unlike ReadRows, it is for any format and size.
   virtual void ScanRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
@@ -53,6 +56,12 @@ class Engine : public Host {
   virtual Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) = 0;
   // For a progress display: about this many more entries will be read.
   virtual void ExpectRows(uint64_t rows) = 0;
+  // This many of them are done, which a kind has read itself.
+  virtual void FinishRows(uint64_t /*rows*/) {}
+  // A value as the engine writes it.
+  virtual std::string Show(const Scalar& value, const Field& column) = 0;
+  // What to tell a user of the types that the engine detects in the files of a new index, if it does.
+  virtual std::string NoticeOfTypes(const Definition& /*definition*/) { return ""; }
 };
 
 }  // namespace lakedex

@@ -25,7 +25,7 @@ std::vector<HeldRun> HeldRuns(const Io& io, const Index& index, const IndexState
 // Visits the data files that a run lists. Returns false if the list is damaged.
 bool ForEachFile(const Io& io, const Run& run, const std::function<void(uint32_t number, DataFile file)>& visit);
 
-// Visits the rows of a leaf that is not one of sketches, with the row pointers and these columns of the layout loaded.
+// Visits the rows of a leaf of entries, with the row pointers and these columns of the layout loaded.
 void ForEachRow(const Io& io, const Run& run, size_t leaf, const std::vector<size_t>& columns,
                 const std::function<void(BlockDecoder& block, uint32_t row)>& visit);
 

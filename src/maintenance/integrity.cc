@@ -21,7 +21,7 @@ void Damage::RemoveFrom(IndexState& state) const {
 Damage CheckFiles(const Io& io, const Index& index, const IndexState& state) {
   Cache nothing;
   nothing.SetCapacity(0);
-  const Io uncached{io.store, nothing, io.host};
+  const Io uncached{io.store, nothing, io.host, io.known_damage};
   Damage damage;
   std::mutex mutex;
   const auto check = [&](const std::string& stem, const auto& read) {
@@ -43,6 +43,7 @@ Damage CheckFiles(const Io& io, const Index& index, const IndexState& state) {
         run->File(uncached, file);
       }
       for (size_t leaf = 0; leaf < run->header().leaves.size(); ++leaf) run->DirectoryBytes(uncached, leaf);
+      for (const auto& [tag, section] : run->header().tagged) run->ReadTagged(uncached, tag);
     });
     if (!run) continue;
     ParallelFor(ReadersFor(index.folder(), io.host.threads()), run->header().leaves.size(), [&](size_t leaf) {

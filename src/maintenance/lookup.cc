@@ -8,19 +8,21 @@ namespace lakedex {
 
 namespace {
 
+using LastFoundName = CachedText<struct LastFoundNameTag>;
+
 // A catalog cannot be asked for a UUID, so this opens one table after another.
 std::shared_ptr<const Snapshot> FindRenamed(const Io& io, const Definition& definition) {
   if (!MayNameCatalogTable(definition.source)) return nullptr;
-  const std::string key = "renamed " + definition.table_id;
+  const std::string& key = definition.table_id;
   std::vector<std::string> names = io.host.TablesBeside(definition.source);
-  if (const auto last = io.cache.Find<CachedText>(key)) {
+  if (const auto last = io.cache.Find<LastFoundName>(key)) {
     std::ranges::stable_partition(names, [&](const std::string& name) { return name == last->text; });
   }
   for (const std::string& name : names) {
     try {
       auto snapshot = OpenTable(io, definition.SourceAt(name));
       if (snapshot->info().table_id != definition.table_id) continue;
-      io.cache.Put<CachedText>(key, std::make_shared<CachedText>(CachedText{name}));
+      io.cache.Put<LastFoundName>(key, std::make_shared<LastFoundName>(LastFoundName{name}));
       return snapshot;
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kInterrupted) throw;
@@ -36,7 +38,8 @@ std::shared_ptr<const HomeState> OpenHome(const Workspace& work) {
     return work.home.Read(work.io);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kIndexDamaged) throw;
-    Fail(error.kind(), error.what(), " Run `lakedex verify NAME --repair` for any index of this home.");
+    Fail(error.kind(), error.what(), " Run ", work.io.host.Spell({Remedy::Step::kRepair, "NAME"}),
+         ", with any index of this home.");
   }
 }
 
@@ -47,7 +50,7 @@ Index FindIndex(const Workspace& work, const std::string& name) {
   for (const auto& [key, registration] : home->indexes()) names.push_back(registration.name);
   const std::string hint = DidYouMean(name, names);
   Fail(ErrorKind::kNotFound, "There is no index named ", Quote(name), " in ", Quote(work.home.path()), ".",
-       hint.empty() ? " `lakedex list` shows those that there are." : hint);
+       hint.empty() ? Concat(" ", work.io.host.Spell({Remedy::Step::kList}), " shows those that there are.") : hint);
 }
 
 void FailForDamage(const Workspace& work, const Index& index, const Error& damage) {
@@ -58,7 +61,7 @@ void FailForDamage(const Workspace& work, const Index& index, const Error& damag
     Fail(ErrorKind::kConflict, "Another process removed files of ", Quote(index.name()),
          " that this operation was using. Try again.");
   }
-  Fail(ErrorKind::kIndexDamaged, damage.what(), " ", index.RepairAdvice());
+  Fail(ErrorKind::kIndexDamaged, damage.what(), " ", index.RepairAdvice(work.io.host));
 }
 
 NamedIndex OpenIndex(const Workspace& work, const std::string& name) {
@@ -70,7 +73,7 @@ NamedIndex OpenIndex(const Workspace& work, const std::string& name) {
 
 NamedIndex OpenActiveIndex(const Workspace& work, const std::string& name) {
   NamedIndex opened = OpenIndex(work, name);
-  RequireActive(opened.state);
+  RequireActive(work.io.host, opened.state);
   return opened;
 }
 
@@ -81,11 +84,12 @@ void RequirePresent(const IndexState& state) {
   }
 }
 
-void RequireActive(const IndexState& state) {
+void RequireActive(Host& host, const IndexState& state) {
   RequirePresent(state);
   const std::string& name = state.definition.name;
   if (state.status == Status::kDeleted) {
-    Fail(ErrorKind::kUsage, "The index ", Quote(name), " is deleted. Run `lakedex restore ", name, "` first.");
+    Fail(ErrorKind::kUsage, "The index ", Quote(name), " is deleted. Run ", host.Spell({Remedy::Step::kRestore, name}),
+         " first.");
   }
 }
 
@@ -115,8 +119,9 @@ std::shared_ptr<const Snapshot> OpenTableOf(const Io& io, const Definition& defi
                      " was made for. Create the index again, with replace.");
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kNotFound) throw;
-    problem = Concat(error.what(), " If the table has moved, run `lakedex refresh ", definition.name,
-                     " --source NEW_PATH`. If it is gone, delete the index and vacuum it.");
+    problem =
+        Concat(error.what(), " If the table has moved, run ", io.host.Spell({Remedy::Step::kRelocate, definition.name}),
+               ". If it is gone, delete the index and vacuum it.");
   }
   if (auto renamed = FindRenamed(io, definition)) return renamed;
   Fail(ErrorKind::kNotFound, problem);

@@ -19,7 +19,7 @@ NamedIndex OpenActiveIndex(const Workspace& work, const std::string& name);
 
 // Fail unless an entry, possibly a newer one than the operation began with, has this status.
 void RequirePresent(const IndexState& state);
-void RequireActive(const IndexState& state);
+void RequireActive(Host& host, const IndexState& state);
 
 // The newest entry, or if that is damaged the best that is left, under the newest entry's number.
 IndexState Salvage(const Io& io, const Index& index);

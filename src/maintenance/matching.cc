@@ -4,9 +4,8 @@
 #include <atomic>
 
 #include "common/parallel.h"
-#include "index/skipping/bloom.h"
-#include "index/skipping/sketch_leaf.h"
 #include "maintenance/erasure.h"
+#include "maintenance/kind_upkeep.h"
 #include "table/folder_pruning.h"
 #include "table/parse_term.h"
 
@@ -47,17 +46,6 @@ bool AreComparable(const Field& left, const Field& right) {
   return left.is_scalar() && widest(left.kind) == widest(right.kind) && left.scale == right.scale;
 }
 
-bool MayHold(const Sketch& sketch, const ValueSet& wanted) {
-  const auto passes_filter = [&](const Range& range) {
-    if (sketch.bloom.empty() || !range.is_point() || range.low.is_null()) return true;
-    const uint64_t hash = bloom::HashOf(range.low);
-    const uint64_t block = bloom::StretchOf(hash, sketch.bloom.size() / bloom::kBlockBytes);
-    return bloom::BlockMayHave(sketch.bloom.data() + (block * bloom::kBlockBytes), hash);
-  };
-  return std::ranges::any_of(wanted.ranges(),
-                             [&](const Range& range) { return sketch.values.Overlaps(range) && passes_filter(range); });
-}
-
 }  // namespace
 
 std::vector<Term> Question::Terms() const {
@@ -78,11 +66,7 @@ class Matching::OfRun {
 
   uint64_t Count() {
     std::vector<std::atomic<uint64_t>> by_file(files_.size());
-    if (run_.layout().arrangement().is_skipping()) {
-      CountSketches(by_file);
-    } else {
-      CountEntries(by_file);
-    }
+    CountItems(by_file);
     uint64_t count = 0;
     for (uint32_t number = 0; number < files_.size(); ++number) {
       // A file's partition values are stored even if it has no entry.
@@ -103,6 +87,12 @@ class Matching::OfRun {
   }
 
  private:
+  // Of one data file.
+  struct Undecided {
+    Bitmap rows;
+    bool is_whole = false;
+  };
+
   // Where the run has a term. The places are in its layout.
   struct Sources {
     // The table's column of that name, if any.
@@ -162,69 +152,56 @@ class Matching::OfRun {
     });
   }
 
-  void CountEntries(std::vector<std::atomic<uint64_t>>& by_file) {
+  // What an item leaves open, its rows in the table decide. That also tells a false positive from a value that is
+  // there.
+  void CountItems(std::vector<std::atomic<uint64_t>>& by_file) {
     std::vector<size_t> places;
     for (const auto& [term, sources] : sources_) {
       if (sources.own) places.push_back(*sources.own);
       places.insert(places.end(), sources.namesakes.begin(), sources.namesakes.end());
     }
-    std::vector<Bitmap> undecided(files_.size());
+    std::vector<Undecided> undecided(files_.size());
     std::mutex mutex;
     const Io& io = table_.io_;
     ParallelFor(io.host.threads(), run_.header().leaves.size(), [&](size_t leaf) {
-      std::vector<std::pair<uint32_t, uint64_t>> pointers;
-      ForEachRow(io, run_, leaf, places, [&](BlockDecoder& block, uint32_t row) {
-        const auto holds = [&](size_t place, const ValueSet& values) {
-          return values.Contains(block.ScalarAt(run_.layout().FirstPrimitive(place), row));
-        };
-        const uint32_t file = block.FileAt(row);
+      std::vector<std::pair<uint32_t, std::optional<uint64_t>>> open;
+      const auto visit = [&](uint32_t file, std::optional<uint64_t> position, const KindUpkeep::ValueTest& may_hold) {
         bool by_namesake = false;
-        const Truth truth = Judge(file, holds, by_namesake);
-        if (truth == Truth::kUnknown && !by_namesake && live_[file] != nullptr) {
-          pointers.emplace_back(file, block.PositionAt(row));
-        } else if (truth != Truth::kNo) {
-          ++by_file[file];
+        const Truth truth = Judge(file, may_hold, by_namesake);
+        if (truth == Truth::kNo) return;
+        if ((truth == Truth::kUnknown || !position) && !by_namesake && live_[file] != nullptr) {
+          open.emplace_back(file, position);
+        } else {
+          by_file[file] += position ? 1 : KeptRowsOf(file);
         }
-      });
+      };
+      run_.layout().kind()->upkeep().VisitItems(io, run_, leaf, places, visit);
       const std::scoped_lock lock(mutex);
-      for (const auto& [file, position] : pointers) undecided[file].Add(position);
+      for (const auto& [file, position] : open) {
+        if (position) undecided[file].rows.Add(*position);
+        if (!position) undecided[file].is_whole = true;
+      }
     });
-    ParallelFor(io.host.threads(), files_.size(), [&](size_t file) {
-      if (undecided[file].empty()) return;
-      const auto rows = table_.RowsOf(*live_[file]);
-      if (!rows) by_file[file] += undecided[file].size();
-      if (rows) rows->ForEachIn(0, INT64_MAX, [&](uint64_t row) { by_file[file] += undecided[file].Contains(row); });
-    });
+    ParallelFor(io.host.threads(), files_.size(),
+                [&](size_t file) { by_file[file] += CountInTable(file, undecided[file]); });
   }
 
-  // A sketch is a function of its file's rows, so the table can tell a false positive from a value that is there.
-  void CountSketches(std::vector<std::atomic<uint64_t>>& by_file) {
-    std::vector<uint32_t> undecided;
-    const auto all_rows = [&](uint32_t file) {
-      return std::max<uint64_t>(
-          1, files_[file].rows - std::min(files_[file].rows, OmittedRows(run_.OmissionOf(file).get())));
-    };
-    uint32_t file = 0;
-    for (size_t leaf = 0; leaf < run_.header().leaves.size(); ++leaf) {
-      table_.io_.host.CheckInterrupt();
-      for (const FileSketches& sketches : SketchLeaf(table_.io_, run_, leaf).ReadAll()) {
-        const auto holds = [&](size_t place, const ValueSet& values) { return MayHold(sketches.at(place), values); };
-        bool by_namesake = false;
-        if (Judge(file, holds, by_namesake) != Truth::kNo) {
-          if (by_namesake || live_[file] == nullptr) by_file[file] = all_rows(file);
-          if (by_file[file] == 0) undecided.push_back(file);
-        }
-        ++file;
-      }
-    }
-    ParallelFor(table_.io_.host.threads(), undecided.size(), [&](size_t i) {
-      const uint32_t number = undecided[i];
-      const auto rows = table_.RowsOf(*live_[number]);
-      const auto omission = run_.OmissionOf(number);
-      const Bitmap omitted = omission ? omission->All() : Bitmap();
-      if (!rows) by_file[number] = all_rows(number);
-      if (rows) rows->ForEachIn(0, INT64_MAX, [&](uint64_t row) { by_file[number] += !omitted.Contains(row); });
+  uint64_t CountInTable(uint32_t file, const Undecided& undecided) {
+    if (!undecided.is_whole && undecided.rows.empty()) return 0;
+    const auto matching = table_.RowsOf(*live_[file]);
+    if (!matching) return undecided.is_whole ? KeptRowsOf(file) : undecided.rows.size();
+    const auto omission = run_.OmissionOf(file);
+    const Bitmap omitted = omission ? omission->All() : Bitmap();
+    uint64_t count = 0;
+    matching->ForEachIn(0, INT64_MAX, [&](uint64_t row) {
+      count += undecided.is_whole ? !omitted.Contains(row) : undecided.rows.Contains(row);
     });
+    return count;
+  }
+
+  uint64_t KeptRowsOf(uint32_t file) const {
+    const uint64_t rows = files_[file].rows;
+    return std::max<uint64_t>(1, rows - std::min(rows, OmittedRows(run_.OmissionOf(file).get())));
   }
 
   Matching& table_;

@@ -38,21 +38,12 @@ struct Outcome {
 struct CreateOptions {
   std::string name;
   std::string source;
-  // Written as in SQL.
-  std::vector<std::string> keys;
-  std::vector<std::string> include;
-  // Empty for the default.
-  std::string kind;
-  std::string layout;
-  std::optional<int64_t> buckets;
+  KindRequest kind;
   std::string format;
   std::string partitions;
   bool if_not_exists = false;
   bool replace = false;
   ReaderOptions reader_options;
-  // Of a skipping index: a column, and the name of a sketch.
-  std::vector<std::pair<std::string, std::string>> sketches;
-  std::optional<double> false_positive_rate;
 };
 
 Outcome Create(const Workspace& work, const CreateOptions& options);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "index/cover.h"
 #include "maintenance/lookup.h"
 #include "maintenance/removal.h"
 #include "storage/path.h"
@@ -139,22 +138,6 @@ bool Place::IsAt(const std::string& source) const {
   });
 }
 
-// An index that was made by a catalog's name records no folder, but its cover has the paths of manifests.
-bool Place::HadManifestsHere(const Index& index, const IndexState& state) const {
-  if (!state.cover) return false;
-  try {
-    const auto cover = Cover::Open(work_.io, index, *state.cover);
-    return std::ranges::any_of(paths_, [&](const std::string& path) {
-      const std::string folder = Concat(path.substr(RemoteScheme(path).size()), "/metadata/");
-      return std::ranges::any_of(cover->groups,
-                                 [&](const auto& group) { return group.first.find(folder) != std::string::npos; });
-    });
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kIndexDamaged) throw;
-    return false;
-  }
-}
-
 bool Place::Holds(const Index& index) const {
   const IndexState state = Salvage(work_.io, index);
   const Definition& definition = state.definition;
@@ -164,7 +147,9 @@ bool Place::Holds(const Index& index) const {
     const auto overlaps = [&](const std::string& path) { return Overlap(path, source); };
     return IsAt(source) || (IsOfPlainFiles(definition) && std::ranges::any_of(paths_, overlaps));
   }
-  if (names_.contains(AsciiLower(source)) || HadManifestsHere(index, state)) return true;
+  if (names_.contains(AsciiLower(source))) return true;
+  const std::string& folder = definition.metadata_folder;
+  if (!folder.empty() && IsAt(NameOf(folder) == "metadata" ? std::string(ParentOf(folder)) : folder)) return true;
   // The catalog may have given the index's name to the table that is here now.
   const auto named = table_ && table_->info().format == "iceberg" ? OpenIfThere(work_.io, source) : nullptr;
   return named && named->info().table_id == table_->info().table_id;

@@ -53,7 +53,6 @@ class Place {
  private:
   // Fails with kIndexDamaged if nothing is left of its definition.
   bool Holds(const Index& index) const;
-  bool HadManifestsHere(const Index& index, const IndexState& state) const;
   bool IsAt(const std::string& source) const;
 
   const Workspace& work_;

@@ -56,6 +56,10 @@ std::optional<Outcome> TryPurge(const Workspace& work, const Index& index, const
   const Rewrite rewrite(work, index, intact, snapshot, [&](RunFile& listed) { return verdict.Keeps(listed); });
   report.deleted = verdict.Count(HeldRuns(work.io, index, base));
   report.rewrites = rewrite.differs() || !damage.problems.empty();
+  if (rewrite.differs() && report.deleted.rows == 0) {
+    report.notes.emplace_back(
+        "The entries of data files that have left the table go too, with any column that it has dropped since.");
+  }
   if (!damage.problems.empty()) report.notes.emplace_back("Damaged runs go whole: refresh the index afterwards.");
   if (!verdict.note().empty() && report.rewrites) report.notes.push_back(verdict.note());
 
@@ -160,8 +164,8 @@ class PlacePurge {
     if (outcomes.empty() && report.freed.files > 0) return {OfLeftovers(report.freed)};
     if (!outcomes.empty()) return outcomes;
     place_.RequireTable();
-    Fail(ErrorKind::kNotFound, "No index in ", Quote(work_.home.path()), " is on ", Quote(source_),
-         ". `lakedex list` shows their tables.");
+    Fail(ErrorKind::kNotFound, "No index in ", Quote(work_.home.path()), " is on ", Quote(source_), ". ",
+         work_.io.host.Spell({Remedy::Step::kList}), " shows their tables.");
   }
 
  private:
@@ -217,13 +221,14 @@ Outcome Purge(const Workspace& work, const std::string& name, bool dry_run) {
   const Report report{.dry_run = dry_run, .freed = RemoveOrphans(work, is_of_table, dry_run, {prefix})};
   Outcome outcome = PurgeIndex(work, index, verdict, report);
   if (!dry_run) work.io.cache.Clear();
+  const std::string remedy = work.io.host.Spell({Remedy::Step::kPurgeTable}) + " purges them all.";
   try {
     if (const size_t all = Place(work, definition.source).Indexes().size(); all > 1) {
-      outcome.message += Concat(" The table has ", all, " indexes: `lakedex purge --source` purges them all.");
+      outcome.message += Concat(" The table has ", all, " indexes: ", remedy);
     }
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kInterrupted) throw;
-    outcome.message += " The table may have other indexes: `lakedex purge --source` purges them all.";
+    outcome.message += " The table may have other indexes: " + remedy;
   }
   return outcome;
 }

@@ -57,8 +57,9 @@ void RemoveIndex(const Io& io, const Index& index) {
 }
 
 bool IsEntryFile(std::string_view name) {
-  return IsToken(TokenOf(name)) && (name.ends_with(".parquet") || name.ends_with(".sketch") || name.ends_with(".run") ||
-                                    name.ends_with(".cover"));
+  const auto is_leaf = [&](const KindType* type) { return name.ends_with(type->leaf_extension()); };
+  return IsToken(TokenOf(name)) &&
+         (name.ends_with(".run") || name.ends_with(".cover") || std::ranges::any_of(KindTypes(), is_leaf));
 }
 
 std::vector<StoredFile> FilesOfIndex(Store& store, const Index& index) {

@@ -8,7 +8,7 @@
 namespace lakedex {
 namespace {
 
-bool CanSketchAgain(Host& host, const Run& run, const Snapshot& snapshot) {
+bool CanReadAgain(Host& host, const Run& run, const Snapshot& snapshot) {
   return run.SharesCalendar(host) && std::ranges::all_of(run.layout().table_keys(), [&](const Field& stored) {
            const auto column = snapshot.schema().Resolve(stored.term());
            return column && run.FindColumn(*column);
@@ -30,9 +30,9 @@ Rewrite::Rewrite(const Workspace& work, const Index& index, const IndexState& st
       const uint64_t omitted = OmittedRows(listed.omission.get());
       if (!sieve(listed) || OmitsAllRows(listed.omission.get(), listed.file)) continue;
       if (OmittedRows(listed.omission.get()) != omitted) {
-        // A sketch cannot forget a value. If this engine would sketch other values, the file waits for a refresh.
-        if (run->layout().arrangement().is_skipping()) {
-          if (!CanSketchAgain(work.io.host, *run, *snapshot)) continue;
+        // Only entries can be dropped one by one. If this engine would read other values, the file waits for a refresh.
+        if (!run->layout().kind()->stores_entries()) {
+          if (!CanReadAgain(work.io.host, *run, *snapshot)) continue;
           if (!omits_more) source.layout = state.definition.LayoutIn(snapshot->schema());
           snapshot->Locate(listed.file);
         }

@@ -8,7 +8,7 @@ namespace lakedex {
 using Sieve = std::function<bool(RunFile& listed)>;
 
 // Takes entries out of runs. Each run keeps its place, its columns and its calendar, so that it does not matter which
-// engine built it, and only sketches need data files.
+// engine built it, and a run of entries needs no data file.
 class Rewrite {
  public:
   // `snapshot` may be null if `sieve` changes no omission.

@@ -81,7 +81,7 @@ bool Transaction::Commit(const std::string& operation, const std::function<bool(
     }
     next.time_ms = NowMillis();
     io_.host.CheckInterrupt();
-    const Log::Outcome outcome = index_.log().Append(io_.store, next.number, next.ToJson());
+    const Log::Outcome outcome = index_.log().Append(io_.store, next.number, next.ToJson(), next.RequiredFeatures());
     Recheck::MakeDue(io_.cache, index_.folder());
     if (outcome == Log::Outcome::kLost) continue;
     for (const Written& file : std::ranges::subrange(named, uncommitted_.end())) committed_bytes_ += file.bytes;

@@ -5,6 +5,7 @@
 #include "maintenance/lookup.h"
 #include "storage/path.h"
 #include "table/iceberg/iceberg_snapshot.h"
+#include "table/iceberg/numbered_files.h"
 #include "table/open.h"
 
 namespace lakedex {
@@ -37,12 +38,18 @@ std::shared_ptr<const Snapshot> NewestState(const Workspace& work, const std::st
       if (other && other->info().table_id == table_id && Follows(other->info(), newest->info())) {
         newest = std::move(other);
       }
+    } catch (const iceberg::AmbiguousFolder& doubt) {
+      // The source has said which of the newest files counts, if it is one of them.
+      const SnapshotInfo& known = newest->info();
+      const bool is_newest =
+          doubt.tied_number && iceberg::MetadataNumber(NameOf(known.metadata_path)) >= doubt.tied_number;
+      if (!is_newest && !MayNameCatalogTable(known.root)) throw;
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kNotFound && error.kind() != ErrorKind::kIndexDamaged) throw;
     }
   };
   if (const std::string root = newest->info().root; seen.insert(root).second) {
-    consider([&] { return OpenTable(work.io, {root}); });
+    consider([&] { return OpenTable(work.io, {.path = root, .table_id = table_id}); });
   }
   const auto home = OpenHome(work);
   for (const Registration* index : home->OfTable(table_id)) {
@@ -52,6 +59,18 @@ std::shared_ptr<const Snapshot> NewestState(const Workspace& work, const std::st
     });
   }
   return newest;
+}
+
+// The files of a dropped table look like those of a live one, and its index must not pass for clean.
+void RequireOneState(const Io& io, const std::string& source) {
+  try {
+    OpenTable(io, {source, "iceberg"});
+  } catch (const iceberg::AmbiguousFolder& doubt) {
+    Fail(ErrorKind::kUsage, doubt.what(), " Make the current one the source of ",
+         io.host.Spell({Remedy::Step::kPurgeTable}), ".");
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInterrupted) throw;  // any other is met again when the table is opened
+  }
 }
 
 }  // namespace
@@ -70,6 +89,7 @@ Verdict Verdict::OfReplaced(const Workspace& work, Definition definition, bool d
 
 TableFate Verdict::Open() const {
   if (is_replaced_) return {TableFate::Kind::kReplaced};
+  if (definition_.format == "iceberg") RequireOneState(work_.io, definition_.source);
   TableFate table = TableFate::Of(work_.io, definition_);
   if (table.snapshot && !IsOfPlainFiles(definition_)) {
     table.snapshot = NewestState(work_, definition_.source, table.snapshot);
@@ -99,8 +119,8 @@ void Verdict::Renew() {
 
 void Verdict::RequireFound() const {
   if (table_.kind != TableFate::Kind::kMissing) return;
-  Fail(ErrorKind::kNotFound, table_.error->what(),
-       " To erase all that was indexed there, use `lakedex purge --source`.");
+  Fail(ErrorKind::kNotFound, table_.error->what(), " To erase all that was indexed there, use ",
+       work_.io.host.Spell({Remedy::Step::kPurgeTable}), ".");
 }
 
 bool Verdict::Exists(const DataFile& listed) const {

@@ -1,7 +1,7 @@
 #include "maintenance/build.h"
 #include "maintenance/integrity.h"
+#include "maintenance/kind_upkeep.h"
 #include "maintenance/lookup.h"
-#include "maintenance/sketching.h"
 
 namespace lakedex {
 namespace {
@@ -47,10 +47,8 @@ void CompareWithTable(const Workspace& work, const Snapshot& snapshot, const Run
     auto column = snapshot.schema().Resolve(stored.term());
     if (column && run.run->FindColumn(*column)) columns.push_back(std::move(*column));
   }
-  EntrySource source{Layout(std::move(columns), layout.table_keys().size(), layout.arrangement())};
-  const auto digests = [&] {
-    return layout.arrangement().is_skipping() ? SketchDigests(work, source) : work.engine.Digests(work.io, source);
-  };
+  EntrySource source{Layout(std::move(columns), layout.table_keys().size(), layout.kind())};
+  const auto digests = [&] { return layout.kind()->upkeep().Digests(work, source); };
   AddOwnedFiles(work.io, run, source);
   const std::vector<Digest> in_index = digests();
   source.runs.clear();
@@ -120,6 +118,7 @@ Verification VerifyAfresh(const Workspace& work, const std::string& name, bool r
   const Damage damage = Examine(work, index, state, *snapshot);
   found.insert(found.end(), damage.problems.begin(), damage.problems.end());
   if (repair && (log_problem || !damage.problems.empty())) Rebuild(work, index, state, snapshot, damage);
+  if (repair) work.io.known_damage.Forget(index.folder());
   return result;
 }
 
@@ -128,8 +127,9 @@ Verification VerifyAfresh(const Workspace& work, const std::string& name, bool r
 Verification Verify(const Workspace& work, const std::string& name, bool repair) {
   // What this process has cached says nothing about the files as they are now.
   Cache fresh;
-  Verification result =
-      VerifyAfresh({{work.io.store, fresh, work.io.host}, work.engine, work.home, work.batch_rows}, name, repair);
+  Verification result = VerifyAfresh(
+      {{work.io.store, fresh, work.io.host, work.io.known_damage}, work.engine, work.home, work.batch_rows}, name,
+      repair);
   if (repair) work.io.cache.Clear();
   return result;
 }

@@ -5,6 +5,7 @@
 
 #include "common/parallel.h"
 #include "planner/cost.h"
+#include "planner/reasons.h"
 #include "storage/path.h"
 
 namespace lakedex {
@@ -23,10 +24,14 @@ double LoadedWidth(const RunScan& scan) {
 
 }  // namespace
 
-Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan, bool awaits_keys) : scan_(std::move(scan)) {
+Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan) : scan_(std::move(scan)) {
+  const Definition& definition = scan_->state->definition;
+  const bool awaits_keys = AwaitsKeys(definition, *scan_->request);
+  path_.is_filtered = IsFiltered(definition, *scan_->request);
+  if (definition.kind->entry_order()->follows_keys()) path_.leading_key = &definition.keys.front().term;
   for (size_t position = 0; position < scan_->runs.size() && !awaits_keys; ++position) {
     const RunScan& run = scan_->runs[position];
-    for (const Hit& leaf : run.search.Leaves(run.coverage->run->header().bounds)) leaves_.push_back({position, leaf});
+    for (const Hit& leaf : run.search->Leaves(run.coverage->run->header().bounds)) leaves_.push_back({position, leaf});
   }
   FindBlocks(io, false);
   FileTotals fetched;
@@ -42,29 +47,27 @@ Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan, bool awaits_
       for (const Hit& block : hit->blocks) {
         const uint32_t all = hit->directory->RowsOf(block.number);
         blocks = {blocks.count + 1, blocks.rows + all,
-                  blocks.wanted_rows + (block.whole ? all : run_scan.search.RowsIn(block, all))};
+                  blocks.wanted_rows + (block.whole ? all : run_scan.search->RowsIn(block, all))};
       }
     }
-    index_cost_ += cost::OfBlocks(blocks, run_scan.primitives.size(), LoadedWidth(run_scan), run_scan.follows_pointers,
-                                  run_scan.may_fetch);
-    estimated_rows_ += blocks.wanted_rows;
-    may_fetch_ = may_fetch_ || run_scan.may_fetch;
+    path_.index_cost +=
+        cost::OfBlocks(blocks, {run_scan.primitives.size(), LoadedWidth(run_scan), run_scan.follows_pointers,
+                                run_scan.may_fetch, run.layout().order().is_spatial()});
+    path_.rows += static_cast<double>(blocks.wanted_rows);
     if (!run_scan.may_fetch) continue;
-    if (run.layout().order() == Order::kCurve)
-      index_cost_ += static_cast<double>(blocks.rows) * cost::kPerComparedEntry;
-    const uint64_t files = std::min<uint64_t>(blocks.wanted_rows + (awaits_keys ? 1 : 0), run_scan.coverage->owned);
-    fetched.Add(FileTotals{files, run.ref().rows / run.header().file_count * files});
+    path_.may_fetch = true;
+    const uint64_t owned = run_scan.coverage->owned;
+    fetched.Add(cost::FilesWith(blocks.wanted_rows + (awaits_keys ? 1 : 0),
+                                {owned, run.ref().rows / run.header().file_count * owned}));
   }
   const Schema& schema = scan_->snapshot->schema();
-  const double width = cost::WidthOf(*scan_->request, schema);
-  fetch_cost_ = cost::OfDataFiles(fetched, schema.columns.size(), width);
-  total_cost_ = index_cost_ + fetch_cost_ + cost::OfDataFiles(scan_->coverage->uncovered, schema.columns.size(), width);
+  path_.fetch_cost = cost::OfDataFiles(fetched, schema.columns.size(), cost::WidthOf(*scan_->request, schema));
 }
 
 std::unique_ptr<IndexScan> Candidate::Prepare(const Io& io, std::vector<FileScan>& files) && {
   ListBlocks(io);
   Preload(io);
-  if (may_fetch_) FindRowsToFetch(io, files);
+  if (path_.may_fetch) FindRowsToFetch(io, files);
   return std::move(scan_);
 }
 
@@ -76,7 +79,7 @@ void Candidate::FindBlocks(const Io& io, bool in_whole_leaves) {
   ParallelFor(ReadersFor(scan_->index.folder()), hits.size(), [&](size_t i) {
     LeafHit& hit = *hits[i];
     hit.directory = scan_->runs[hit.run].coverage->run->Directory(io, hit.leaf.number);
-    hit.blocks = scan_->runs[hit.run].search.Within(hit.directory->bounds, hit.leaf.ranges);
+    hit.blocks = scan_->runs[hit.run].search->Within(hit.directory->bounds, hit.leaf.ranges);
   });
 }
 

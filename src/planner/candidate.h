@@ -10,19 +10,28 @@ struct FileScan {
   std::shared_ptr<const Bitmap> only;
 };
 
-// An index that could serve a request, looked into just far enough to tell its cost.
+// A scan through an index's entries, in the costs of planner/cost.h.
+struct EntryPath {
+  double index_cost = 0;
+  // Of the data files that entries only point to.
+  double fetch_cost = 0;
+  // The entries that the query gets.
+  double rows = 0;
+  // Whether a filter or a join narrows the keys.
+  bool is_filtered = false;
+  bool may_fetch = false;
+  // If the entries come in its order.
+  const Term* leading_key = nullptr;
+};
+
+// An index whose entries could serve a request, looked into just far enough to tell its cost.
 class Candidate {
  public:
-  // If it `awaits_keys`, it looks for none.
-  Candidate(const Io& io, std::unique_ptr<IndexScan> scan, bool awaits_keys = false);
+  // If a join will give its keys, it looks for none.
+  Candidate(const Io& io, std::unique_ptr<IndexScan> scan);
 
   const IndexScan& scan() const { return *scan_; }
-  double index_cost() const { return index_cost_; }
-  double fetch_cost() const { return fetch_cost_; }
-  // With the files that it fetches from or does not cover.
-  double total_cost() const { return total_cost_; }
-  bool may_fetch() const { return may_fetch_; }
-  uint64_t estimated_rows() const { return estimated_rows_; }
+  const EntryPath& path() const { return path_; }
 
   // Lists the blocks, checks as much as it can afford before a row leaves, and adds the rows to fetch to `files`.
   std::unique_ptr<IndexScan> Prepare(const Io& io, std::vector<FileScan>& files) &&;
@@ -45,11 +54,7 @@ class Candidate {
 
   std::unique_ptr<IndexScan> scan_;
   std::vector<LeafHit> leaves_;
-  double index_cost_ = 0;
-  double fetch_cost_ = 0;
-  double total_cost_ = 0;
-  bool may_fetch_ = false;
-  uint64_t estimated_rows_ = 0;
+  EntryPath path_;
 };
 
 }  // namespace lakedex

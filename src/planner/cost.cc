@@ -64,18 +64,26 @@ double OfDataFiles(const FileTotals& files, size_t table_columns, double width) 
          (static_cast<double>(files.rows) * width * kPerByte);
 }
 
-double OfBlocks(const Blocks& blocks, size_t primitives, double width, bool follows_pointers, bool fetches) {
+FileTotals FilesWith(uint64_t rows, const FileTotals& files) {
+  const uint64_t count = std::min(rows, files.files);
+  return {count, count == 0 ? 0 : files.rows / files.files * count};
+}
+
+double OfBlocks(const Blocks& blocks, const Reading& reading) {
+  const auto& [primitives, width, follows_pointers, fetches, is_spatial] = reading;
   constexpr double kPerBlock = 1.5;
   constexpr double kPerPage = 0.8;
   constexpr double kPerDecodedByte = 0.00015;
   constexpr double kPerDeliveredByte = 0.0001;
   constexpr double kPerPointer = 0.01;
   constexpr double kPerFetchedRow = 0.1;
+  // In a spatial order nothing can be searched, so before a fetch the keys of every entry in a block are compared.
+  constexpr double kPerComparedEntry = 0.05;
+  const double per_row = (width * kPerDecodedByte) + (fetches && is_spatial ? kPerComparedEntry : 0);
   const double per_wanted_row =
       (width * kPerDeliveredByte) + (follows_pointers ? kPerPointer : 0) + (fetches ? kPerFetchedRow : 0);
   return (static_cast<double>(blocks.count) * (kPerBlock + (kPerPage * static_cast<double>(primitives)))) +
-         (static_cast<double>(blocks.rows) * width * kPerDecodedByte) +
-         (static_cast<double>(blocks.wanted_rows) * per_wanted_row);
+         (static_cast<double>(blocks.rows) * per_row) + (static_cast<double>(blocks.wanted_rows) * per_wanted_row);
 }
 
 }  // namespace lakedex::cost

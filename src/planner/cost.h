@@ -6,17 +6,12 @@
 // Rough times, in microseconds of one core, for local files. Only their ratios and kSlack matter.
 namespace lakedex::cost {
 
-// An index that serves a filter is used unless it looks worse than the table by both of these.
+// A difference that nobody would notice.
 constexpr double kSlack = 500;
-constexpr double kSlackShare = 0.01;
-// One that must be read whole has to look better by this.
-constexpr double kWholeShare = 0.75;
 
 // For a row that comes to a large hash table apart from those with its key.
 constexpr double kPerScatteredGrouping = 0.04;
 constexpr double kPerScatteredProbe = 0.003;
-// Along a curve nothing can be searched, so before a fetch the keys of every entry in a block are compared.
-constexpr double kPerComparedEntry = 0.05;
 
 // The bytes of a row's values, as far as their types tell.
 double WidthOf(const Field& column);
@@ -37,7 +32,18 @@ struct Blocks {
   uint64_t wanted_rows = 0;
 };
 
-double OfBlocks(const Blocks& blocks, size_t primitives, double width, bool follows_pointers, bool fetches);
+// How an index's blocks are read.
+struct Reading {
+  size_t primitives = 0;
+  double width = 0;
+  bool follows_pointers = false;
+  bool fetches = false;
+  bool is_spatial = false;
+};
+
+double OfBlocks(const Blocks& blocks, const Reading& reading);
+// Of `files`, those that this many scattered rows are fetched from.
+FileTotals FilesWith(uint64_t rows, const FileTotals& files);
 
 // With more keys from a join, nearly every block of an index would be read, and the search would only add to that.
 uint64_t MostJoinKeys(uint64_t table_rows);

@@ -34,12 +34,12 @@ IndexScan::IndexScan(const Io& io, Index scanned, std::shared_ptr<const IndexSta
   const DeleteSummary& deletes = snapshot->Deletes(io);
   const bool always_follows =
       deletes.any || request->needs_positions || request->needs_paths || FiltersPartitions(*snapshot, *request);
-  for (const RunCoverage& covering : coverage->runs) {
-    if (covering.owned == 0) continue;
-    const Run& run = *covering.run;
+  for (const RunCoverage& of_run : coverage->runs) {
+    if (of_run.owned == 0) continue;
+    const Run& run = *of_run.run;
     const Layout& layout = run.layout();
-    RunScan& scan = runs.emplace_back(RunScan{&covering, KeySearch(request->predicate, ranges, layout)});
-    scan.follows_pointers = always_follows || covering.owned < covering.files.size();
+    RunScan& scan = runs.emplace_back(RunScan{&of_run, layout.order().Search(request->predicate, ranges, layout)});
+    scan.follows_pointers = always_follows || of_run.owned < of_run.files.size();
     const FindStored find = [&](const Field& column) { return run.FindColumn(column); };
     const auto load = [&](size_t place) {
       const size_t first = layout.FirstPrimitive(place);
@@ -60,7 +60,7 @@ IndexScan::IndexScan(const Io& io, Index scanned, std::shared_ptr<const IndexSta
       const auto place = column == nullptr ? std::nullopt : find(*column);
       place ? load(*place) : lack(column);
     }
-    for (size_t key = 0; scan.search.is_selective() && key < layout.key_count(); ++key) load(key);
+    for (size_t key = 0; scan.search->is_selective() && key < layout.key_count(); ++key) load(key);
     if (scan.follows_pointers || scan.primitives.empty()) {
       scan.primitives.insert(scan.primitives.end(), {layout.file_primitive(), layout.position_primitive()});
     }
@@ -87,7 +87,7 @@ std::vector<uint32_t>& EntrySelector::Select(const BlockScan& block) {
   }
   decoder_.Open(block.block.is_loaded() ? block.block : loaded_);
   rows_.assign(kAllRows.begin(), kAllRows.begin() + (block.whole ? decoder_.rows() : 0));
-  if (!block.whole) run.search.Rows(decoder_, block.ranges, run.may_fetch, rows_);
+  if (!block.whole) run.search->Rows(decoder_, block.ranges, run.may_fetch, rows_);
   if (run.follows_pointers) std::erase_if(rows_, [&](uint32_t row) { return !Keeps(row); });
   return rows_;
 }

@@ -12,7 +12,7 @@ namespace lakedex {
 // How one run serves a request.
 struct RunScan {
   const RunCoverage* coverage = nullptr;
-  KeySearch search;
+  std::unique_ptr<KeySearch> search;
   // For each column of the request. Empty if the run lacks it.
   std::vector<std::vector<Piece>> columns;
   // The primitive columns to load, sorted.

@@ -7,16 +7,6 @@
 namespace lakedex {
 namespace {
 
-struct KnownDamage {
-  std::string cause;
-
-  size_t MemoryBytes() const { return cause.size(); }
-};
-
-std::string DamageKey(const Index& index, const IndexState& state) {
-  return Concat("damage ", state.number, index.folder());
-}
-
 std::shared_ptr<const HomeState> ReadHome(const Io& io, const Home& home) {
   try {
     return home.ReadRecent(io);
@@ -31,9 +21,11 @@ std::shared_ptr<const HomeState> ReadHome(const Io& io, const Home& home) {
 
 void WarnOfHome(const Io& io, const Home& home, const Error& error) {
   const bool is_damage = error.kind() == ErrorKind::kIndexDamaged;
-  io.host.Warn("home " + home.path(),
-               Concat("Queries use no index, since the home ", Quote(home.path()), " cannot be read. ", error.what(),
-                      is_damage ? " Run `lakedex verify NAME --repair` for any of its indexes." : ""));
+  io.host.Warn(
+      "home " + home.path(),
+      Concat("Queries use no index, since the home ", Quote(home.path()), " cannot be read. ", error.what(),
+             is_damage ? Concat(" Run ", io.host.Spell({Remedy::Step::kRepair, "NAME"}), ", with any of its indexes.")
+                       : ""));
 }
 
 std::vector<Index> IndexesOf(const Io& io, const Home& home, const std::string& table_id) {
@@ -60,9 +52,7 @@ std::map<Term, bool> IndexedTerms(const Io& io, const Home& home, const std::str
 }
 
 void RequireNoKnownDamage(const Io& io, const Index& index, const IndexState& state) {
-  if (const auto damage = io.cache.Find<KnownDamage>(DamageKey(index, state))) {
-    Fail(ErrorKind::kIndexDamaged, damage->cause);
-  }
+  if (const auto cause = io.known_damage.CauseOf(index.folder(), state.number)) Fail(ErrorKind::kIndexDamaged, *cause);
 }
 
 bool HasIndexes(const Io& io, const Home& home, const std::string& table_id) {
@@ -83,9 +73,8 @@ void FailDamagedScan(const Io& io, const IndexScan& scan, const Error& damage) {
   const std::string cause =
       Concat("The index ", Quote(scan.index.name()), " failed in the middle of the query. ", damage.what());
   if (damage.kind() == ErrorKind::kHomeUnreachable) Fail(damage.kind(), cause, " Repeat the query.");
-  io.cache.Put<KnownDamage>(DamageKey(scan.index, *scan.state),
-                            std::make_shared<KnownDamage>(KnownDamage{damage.what()}));
-  Fail(damage.kind(), cause, " Repeat the query: it will read the table. ", scan.index.RepairAdvice());
+  io.known_damage.Note(scan.index.folder(), scan.state->number, damage.what());
+  Fail(damage.kind(), cause, " Repeat the query: it will read the table. ", scan.index.RepairAdvice(io.host));
 }
 
 }  // namespace lakedex

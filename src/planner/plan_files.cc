@@ -8,7 +8,7 @@ namespace lakedex {
 
 std::vector<std::string> PlanFiles::IndexesOf(const ScanPlan& plan) {
   std::vector<std::string> names = plan.index ? std::vector{plan.index->index.name()} : plan.awaiting;
-  for (const SketchUse& use : plan.sketches) names.push_back(use.index);
+  for (const PrunerUse& use : plan.pruners) names.push_back(use.index);
   return names;
 }
 
@@ -18,7 +18,7 @@ void PlanFiles::Add(const ScanPlan& plan) {
     data_files.push_back(scan.file->path);
     bytes += scan.file->bytes;
   }
-  for (const SketchUse& use : plan.sketches) {
+  for (const PrunerUse& use : plan.pruners) {
     std::ranges::copy(use.files, std::back_inserter(index_files));
     bytes += use.bytes;
   }

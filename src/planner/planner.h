@@ -1,8 +1,8 @@
 #pragma once
 
 #include "planner/indexes.h"
+#include "planner/pruning.h"
 #include "planner/reasons.h"
-#include "planner/skipping.h"
 
 namespace lakedex {
 
@@ -12,8 +12,8 @@ struct ScanPlan {
   std::unique_ptr<IndexScan> index;
   std::vector<FileScan> files;
   std::vector<Rejection> rejections;
-  // The skipping indexes that have thinned out `files`.
-  std::vector<SketchUse> sketches;
+  // The indexes that have thinned out `files`.
+  std::vector<PrunerUse> pruners;
   // Only when explaining: these would be asked for a join's keys.
   std::vector<std::string> awaiting;
 };

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "planner/kind_planning.h"
 #include "planner/pieces.h"
 
 namespace lakedex {
-namespace {
 
 std::string QuotedKeys(const Definition& definition, const Schema& schema) {
   std::vector<std::string> names = NamesOf(definition.keys, &schema);
@@ -13,12 +13,18 @@ std::string QuotedKeys(const Definition& definition, const Schema& schema) {
   return Join(names, ", ");
 }
 
-}  // namespace
-
 bool IsSearchable(const Definition& definition, const std::function<bool(const Term&)>& is_known) {
-  const Order order = definition.arrangement.order;
-  const size_t count = order == Order::kCurve || order == Order::kSketches ? definition.keys.size() : 1;
+  const size_t count = definition.kind->SearchableKeys(definition.keys.size());
   return std::ranges::any_of(std::span(definition.keys).first(count), is_known, &ColumnRef::term);
+}
+
+bool AwaitsKeys(const Definition& definition, const ScanRequest& request) {
+  return IsSearchable(definition, [&](const Term& term) { return request.awaited.contains(term); });
+}
+
+bool IsFiltered(const Definition& definition, const ScanRequest& request) {
+  return AwaitsKeys(definition, request) ||
+         IsSearchable(definition, [&](const Term& term) { return request.predicate.contains(term); });
 }
 
 std::vector<std::string> LackedColumns(const Definition& definition, const Snapshot& snapshot,
@@ -48,28 +54,22 @@ std::string LackMessage(std::vector<std::string> lacked) {
                 count == 1 ? "it." : "them.");
 }
 
-std::string NoFilterMessage(const Definition& definition, const Schema& schema) {
-  const bool takes_any = definition.arrangement.order == Order::kCurve;
-  return Concat("The query does not compare ",
-                takes_any ? "any of its keys, " + QuotedKeys(definition, schema)
-                          : "its leading key, " + Quote(NamesOf(definition.keys, &schema).front()),
-                ", with constants by =, IN (…), <, > or LIKE, or join few rows on it. Filter on ",
-                takes_any ? "one of them" : "that column", ", or index the one that the query filters.");
+Rejection UnfilteredRejection(const Definition& definition, const Snapshot& snapshot, const ScanRequest& request) {
+  Rejection rejection = definition.kind->planning().Unsearched(definition, snapshot.schema());
+  const std::vector<std::string> lacked = LackedColumns(definition, snapshot, request);
+  rejection.message += lacked.empty() ? " Reading all of it looks no cheaper than reading the table."
+                                      : " Nor can it stand in for the whole table. " + LackMessage(lacked);
+  return rejection;
 }
 
-std::string NoSketchMessage(const Definition& definition, const Schema& schema) {
-  return Concat("The query has no condition that its sketches of ", QuotedKeys(definition, schema),
-                " can judge. Sketch the column that the query filters: bloom serves =, IN (…) and IS NULL, and minmax "
-                "and values serve ranges too.");
-}
-
-std::string NothingCoveredMessage(const Definition& definition, bool shares_calendar) {
+std::string NothingCoveredMessage(Host& host, const Definition& definition, bool shares_calendar) {
+  const std::string refresh = host.Spell({Remedy::Step::kRefresh, definition.name});
   if (!shares_calendar) {
     return Concat("It holds dates or timestamps that were read with another calendar: by the other engine, or with ",
-                  "other rebase modes or another time zone. Run `lakedex refresh ", definition.name, "` here.");
+                  "other rebase modes or another time zone. Run ", refresh, " here.");
   }
   const bool has_options = definition.format == "csv" || definition.format == "json";
-  return Concat("It covers none of this snapshot's files. Run `lakedex refresh ", definition.name, "`.",
+  return Concat("It covers none of this snapshot's files. Run ", refresh, ".",
                 has_options ? " If it is fresh, the query's options differ from the index's." : "");
 }
 

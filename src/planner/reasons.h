@@ -16,6 +16,9 @@ struct Rejection {
 
 // Whether the index can look up values of a term that `is_known` accepts.
 bool IsSearchable(const Definition& definition, const std::function<bool(const Term&)>& is_known);
+// Whether a join will give it such values; and whether that or a filter does.
+bool AwaitsKeys(const Definition& definition, const ScanRequest& request);
+bool IsFiltered(const Definition& definition, const ScanRequest& request);
 
 // The names of what the request needs and the index does not store. Partition columns count as stored.
 std::vector<std::string> LackedColumns(const Definition& definition, const Snapshot& snapshot,
@@ -23,8 +26,9 @@ std::vector<std::string> LackedColumns(const Definition& definition, const Snaps
 
 // The messages, each with its remedy.
 std::string LackMessage(std::vector<std::string> lacked);
-std::string NoFilterMessage(const Definition& definition, const Schema& schema);
-std::string NoSketchMessage(const Definition& definition, const Schema& schema);
-std::string NothingCoveredMessage(const Definition& definition, bool shares_calendar);
+std::string NothingCoveredMessage(Host& host, const Definition& definition, bool shares_calendar);
+// For an index of entries that a query would have to read whole.
+Rejection UnfilteredRejection(const Definition& definition, const Snapshot& snapshot, const ScanRequest& request);
+std::string QuotedKeys(const Definition& definition, const Schema& schema);
 
 }  // namespace lakedex

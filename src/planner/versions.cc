@@ -19,9 +19,9 @@ std::vector<std::shared_ptr<const IndexState>> VersionsNear(const Io& io, int64_
 
 }  // namespace
 
-CoveringVersion BestVersion(const Io& io, const Snapshot& snapshot, const Index& index,
-                            const std::shared_ptr<const IndexState>& head) {
-  CoveringVersion best{head, Coverage::Of(io, snapshot, index, *head, Need::kKeys)};
+IndexVersion BestVersion(const Io& io, const Snapshot& snapshot, const Index& index,
+                         const std::shared_ptr<const IndexState>& head) {
+  IndexVersion best{head, Coverage::Of(io, snapshot, index, *head, Need::kKeys)};
   const SnapshotInfo& info = snapshot.info();
   if (best.coverage->uncovered.files == 0 || info.timestamp_ms > head->time_ms) return best;
   try {

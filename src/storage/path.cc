@@ -39,7 +39,9 @@ void RequirePlainUrl(std::string_view path) {
   // Azure's container@account holds no secret.
   const bool has_user = origin.find('@') != std::string_view::npos && !path.starts_with("abfs");
   if (has_user || path.find('?') != std::string_view::npos) {
-    Fail(ErrorKind::kUsage, "A URL must have no user name and no query. Give credentials with CREATE SECRET.");
+    Fail(ErrorKind::kUsage,
+         "A URL must have no user name and no query. Give the credentials to the engine: with CREATE SECRET in "
+         "DuckDB, or in Hadoop's configuration on Spark.");
   }
 }
 

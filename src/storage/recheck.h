@@ -27,13 +27,13 @@ class Recheck {
   // For a question that is slow on a local store too.
   static bool IsDueAnywhere(Cache& cache, const std::string& path) {
     const auto now = std::chrono::steady_clock::now();
-    const auto last = cache.Find<Check>(KeyOf(path));
+    const auto last = cache.Find<Check>(path);
     if (last && now - last->time < std::chrono::seconds(1)) return false;
-    cache.Put<Check>(KeyOf(path), std::make_shared<Check>(Check{now}));
+    cache.Put<Check>(path, std::make_shared<Check>(Check{now}));
     return true;
   }
 
-  static void MakeDue(Cache& cache, const std::string& path) { cache.Erase(KeyOf(path)); }
+  static void MakeDue(Cache& cache, const std::string& path) { cache.Erase<Check>(path); }
 
  private:
   struct Check {
@@ -41,8 +41,6 @@ class Recheck {
 
     static size_t MemoryBytes() { return sizeof(Check); }
   };
-
-  static std::string KeyOf(const std::string& path) { return "checked " + path; }
 
   Cache& cache_;
   const std::string& path_;

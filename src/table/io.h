@@ -6,6 +6,8 @@
 
 #include "common/bitmap.h"
 #include "common/cache.h"
+#include "common/remedy.h"
+#include "storage/known_damage.h"
 #include "storage/store.h"
 #include "table/data_file.h"
 
@@ -85,6 +87,8 @@ class Host {
   virtual void CheckInterrupt() = 0;
   virtual size_t threads() = 0;
 
+  // How this engine's users write a remedy.
+  virtual std::string Spell(const Remedy& remedy) { return SpellAsCommand(remedy); }
   // Names all that decides which dates and timestamps it reads where calendars differ: see
   // PrimitiveColumn::modern_from.
   virtual std::string calendar() { return "as stored"; }
@@ -124,6 +128,7 @@ struct Io {
   Store& store;
   Cache& cache;
   Host& host;
+  KnownDamage& known_damage;
 };
 
 }  // namespace lakedex

@@ -4,46 +4,39 @@
 
 #include "storage/path.h"
 #include "storage/recheck.h"
-#include "table/delta/open_delta.h"
 #include "table/files/open_files.h"
-#include "table/hudi/open_hudi.h"
-#include "table/iceberg/locate.h"
+#include "table/formats.h"
+#include "table/iceberg/iceberg_snapshot.h"
 
 namespace lakedex {
 namespace {
 
-bool HasIcebergMetadata(Store& store, const std::string& folder) {
-  const auto is_metadata = [](const std::string& name) { return iceberg::MetadataNumber(name).has_value(); };
-  return store.Stat(folder + "/version-hint.text") || std::ranges::any_of(store.List(folder), is_metadata);
-}
+using DetectedFormat = CachedText<struct DetectedFormatTag>;
 
-bool HasDeltaLog(Store& store, const std::string& path) {
-  const std::string log = path + "/_delta_log";
-  return IsRemote(path) ? !store.ListFiles(log, {.limit = 4}).empty() : store.Stat(log).has_value();
-}
-
-// Empty for plain files. Delta and Hudi come first, since they can keep a lagging copy of their metadata as Iceberg.
+// Empty for plain files.
 std::string DetectTable(Store& store, const std::string& path) {
   if (IsRemote(path) && files::Pattern::IsGlob(path)) return "";
-  if (NameOf(path) == "_delta_log" || NameOf(path) == ".hoodie") {
+  if (!NameOf(path).empty() && std::ranges::count(TableFormats(), NameOf(path), &TableFormat::log_folder) > 0) {
     Fail(ErrorKind::kUsage, Quote(path), " is a table's log. Give the folder that holds it.");
   }
   // DuckDB's allowed_paths may hold this file, and nothing under its name.
   if (const auto info = IsRemote(path) ? std::nullopt : store.Stat(path); info && !info->is_folder) return "";
-  if (HasDeltaLog(store, path)) return "delta";
-  if (store.Stat(path + "/.hoodie/hoodie.properties")) return "hudi";
-  const bool is_iceberg =
-      HasIcebergMetadata(store, path + "/metadata") || (NameOf(path) == "metadata" && HasIcebergMetadata(store, path));
-  return is_iceberg ? "iceberg" : "";
+  const auto found =
+      std::ranges::find_if(TableFormats(), [&](const TableFormat& one) { return one.is_at(store, path); });
+  return found == TableFormats().end() ? "" : std::string(found->name);
 }
 
 // A dropped table's files may stay, beside those of a new one in a format that comes first.
 bool MayBeSuperseded(const Io& io, const std::string& path, const std::string& format) {
-  if (format == "delta" || !Recheck::IsDue(io.cache, path)) return false;
-  if (format == "hudi") return HasDeltaLog(io.store, path);
-  if (!IsRemote(path)) return HasDeltaLog(io.store, path) || io.store.Stat(path + "/.hoodie");
-  return std::ranges::any_of(io.store.List(path),
-                             [](const std::string& name) { return name == "_delta_log" || name == ".hoodie"; });
+  const std::span earlier(TableFormats().begin(), std::ranges::find(TableFormats(), format, &TableFormat::name));
+  if (earlier.empty() || !Recheck::IsDue(io.cache, path)) return false;
+  if (earlier.size() == 1 || !IsRemote(path)) {
+    return std::ranges::any_of(earlier, [&](const TableFormat& one) { return one.is_at(io.store, path); });
+  }
+  // One request answers for all of them.
+  return std::ranges::any_of(io.store.List(path), [&](const std::string& name) {
+    return std::ranges::count(earlier, name, &TableFormat::log_folder) > 0;
+  });
 }
 
 std::shared_ptr<const Snapshot> OpenAs(const Io& io, const std::string& path, const std::string& format,
@@ -58,11 +51,13 @@ std::shared_ptr<const Snapshot> OpenAs(const Io& io, const std::string& path, co
     return snapshot;
   }
   if (!options.empty()) Fail(ErrorKind::kUsage, "Reader options are for CSV and JSON files. Leave them out.");
-  if (format == "iceberg") return iceberg::Open(io, path, choice, source.may_guess_version);
-  if (format == "delta") return delta::Open(io, path, choice);
-  if (format == "hudi") return hudi::Open(io, path, choice);
-  Fail(ErrorKind::kUsage, "The format ", Quote(format),
-       " is unknown. Use one of: iceberg, delta, hudi, parquet, orc, avro, csv, json.");
+  std::string known;
+  for (const TableFormat& one : TableFormats()) {
+    if (one.name == format) return one.open(io, path, source, choice);
+    known.insert(0, Concat(one.name, ", "));
+  }
+  Fail(ErrorKind::kUsage, "The format ", Quote(format), " is unknown. Use one of: ", known,
+       "parquet, orc, avro, csv, json.");
 }
 
 std::shared_ptr<const Snapshot> OpenDetected(const Io& io, const std::string& path, const Source& source,
@@ -70,17 +65,16 @@ std::shared_ptr<const Snapshot> OpenDetected(const Io& io, const std::string& pa
   if (path.ends_with("metadata.json") || path.ends_with("metadata.json.gz")) {
     return OpenAs(io, path, "iceberg", source, choice);
   }
-  const std::string key = "format " + path;
-  if (const auto known = io.cache.Find<CachedText>(key); known && !MayBeSuperseded(io, path, known->text)) {
+  if (const auto known = io.cache.Find<DetectedFormat>(path); known && !MayBeSuperseded(io, path, known->text)) {
     try {
       return OpenAs(io, path, known->text, source, choice);
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kNotFound) throw;
-      io.cache.Erase(key);
+      io.cache.Erase<DetectedFormat>(path);
     }
   }
   const std::string format = DetectTable(io.store, path);
-  if (!format.empty()) io.cache.Put<CachedText>(key, std::make_shared<CachedText>(CachedText{format}));
+  if (!format.empty()) io.cache.Put<DetectedFormat>(path, std::make_shared<DetectedFormat>(DetectedFormat{format}));
   return OpenAs(io, path, format, source, choice);
 }
 

@@ -142,12 +142,13 @@ bool HasEntries(const Field& map) {
 }
 
 Field ParseTerm(const Schema& schema, const std::string& text) {
-  constexpr std::string_view kLower = "lower";
   const std::string_view whole = Trimmed(text);
-  const std::string_view call = AsciiLower(whole).starts_with(kLower) ? Trimmed(whole.substr(kLower.size())) : "";
-  const bool lower = call.starts_with('(') && call.ends_with(')') && schema.Find(whole) == nullptr;
-  Term term = ParsePath(schema, lower ? Trimmed(call.substr(1, call.size() - 2)) : whole, whole);
-  term.lower = lower;
+  const size_t open = whole.find('(');
+  const bool is_call = open != std::string_view::npos && whole.ends_with(')') && schema.Find(whole) == nullptr;
+  const Extractor* extractor = is_call ? FindExtractor(AsciiLower(Trimmed(whole.substr(0, open)))) : nullptr;
+  const std::string_view path = extractor == nullptr ? whole : Trimmed(whole.substr(open + 1, whole.size() - open - 2));
+  Term term = ParsePath(schema, path, whole);
+  term.extractor = extractor;
   std::optional<Field> field = schema.Resolve(term);
   if (!field) Fail(ErrorKind::kUsage, Quote(whole), " needs a string. Index the column itself.");
   return std::move(*field);

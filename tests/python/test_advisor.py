@@ -241,6 +241,32 @@ class TestWhatIf:
             assert forecast.bytes < forecast.bytes_without / 4
             assert forecast.estimated_speedup > 1.5
 
+    @pytest.mark.parametrize(
+        "options",
+        [
+            {"keys": "id"},
+            {"keys": "id", "include": "name"},
+            {"keys": "id", "layout": "hash", "buckets": 8},
+            {"keys": "id", "layout": "hash", "buckets": 8, "include": "name"},
+            {"keys": ["id", "x"], "layout": "zorder", "include": "name"},
+            {"sketches": {"id": "bloom"}},
+            {"sketches": {"id": "minmax"}},
+        ],
+        ids=str,
+    )
+    def test_it_agrees_with_the_plan_from_one_row_to_all(self, lake, dex, table, options):
+        filters = ["id = 7919", "id IN (7, 77, 777)", *(f"id < {end}" for end in (30, 1000, 150_000, 400_000)), "true"]
+        queries = on(table, *(f"SELECT name FROM @t WHERE {one}" for one in filters))
+        foretold = {query: dex.what_if(query, table.root, name="i", **options).indexes_used for query in queries}
+        dex.create_index("i", table.root, **options)
+        assert foretold == {query: lake.explain(query).indexes_used for query in queries}
+        assert ["i"] in foretold.values()
+
+    def test_it_prices_the_buckets_that_it_is_given(self, dex, table):
+        (sql,) = on(table, "SELECT name FROM @t WHERE id BETWEEN 7000 AND 7010")
+        few, many = (dex.what_if(sql, table.root, "id", "name", layout="hash", buckets=n) for n in (8, 200))
+        assert few.bytes * 5 < many.bytes
+
     def test_it_loses_to_a_better_index(self, lake, dex, table):
         lake.create("i", table, ["id"], ["name"])
         forecast = dex.what_if(*on(table, "SELECT name FROM @t WHERE id = 7919"), table.root, "id")

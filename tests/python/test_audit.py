@@ -63,7 +63,7 @@ def test_every_kind_of_index_is_audited_before_and_after_a_purge(lake, secretive
 )
 def test_the_count_is_that_of_the_tables_rows(lake, plain, secretive, where):
     lake.create("i", secretive, ["id"], ["name", "amount"])
-    expected = plain.from_arrow(secretive.rows()).filter(where).count("*").fetchone()[0]
+    expected = plain.from_arrow(secretive.rows()).filter(where).count("*").fetchall()[0][0]
     assert expected
     assert audit(lake, secretive, where) == {"i": expected}
 

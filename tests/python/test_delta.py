@@ -236,7 +236,7 @@ def test_a_reader_lets_go_of_files_that_the_table_dropped(lake, tmp_path):
         table.commit([{"remove": last}, {"add": added}])
         os.utime(table.log / f"{version:020}.json", (0, version))
         assert fetch(lake.con, f"SELECT name FROM {table.scan()}").rows == ["('name-1',)"]
-    cached = lake.con.sql("SELECT count(DISTINCT path) FROM duckdb_external_file_cache()").fetchone()[0]
+    cached = lake.con.execute("SELECT count(DISTINCT path) FROM duckdb_external_file_cache()").fetchone()[0]
     assert cached <= 256
 
 

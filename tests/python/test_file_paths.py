@@ -139,6 +139,24 @@ def test_files_without_an_extension_are_data_or_are_named(lake, write, tmp_path,
     assert ["README" in warning for warning in lake.warnings()] == [True]
 
 
+def test_a_dot_in_a_name_need_not_start_an_extension(lake, write):
+    names = ["a.parquet", "0_0.snappy", "export_v1.5_0001", "dump.2024-01-02", "b.pq", "a.parquet.1", "a.parquet.bak"]
+    for number, name in enumerate(names):
+        write(f"t/{name}", rows(100 * number, v=1), "parquet")
+    assert lake.create("i", "t", ["id"], ["v"]).files == 5
+    expected = fetch(lake.plain, "SELECT 7 + 100 * range AS id FROM range(5)")
+    ids = ", ".join(str(7 + 100 * number) for number in range(len(names)))
+    lake.check_answer(f"SELECT id FROM lakedex_scan('t') WHERE id IN ({ids})", expected, reads=0)
+
+
+def test_a_value_that_cannot_be_cast_names_its_column_and_file(lake, write):
+    write("t/a.parquet", "SELECT 1 AS id, 5 AS v")
+    lake.create("i", "t", ["id"], ["v"])
+    write("t/b.parquet", "SELECT 2 AS id, [5] AS v")
+    with pytest.raises(duckdb.Error, match=r"column 'v' of '.*a\.parquet'"):
+        lake.refresh()
+
+
 def test_a_damaged_file_without_an_extension_is_an_error(lake, write, tmp_path):
     write("t/a.parquet", rows(0))
     (tmp_path / "t/000000_0").write_bytes((tmp_path / "t/a.parquet").read_bytes()[:-30])
@@ -151,5 +169,10 @@ def test_csv_files_that_are_quoted_in_different_ways(lake, tmp_path):
         for end in ("\n", "\r\n"):
             (tmp_path / f"{number}-{len(end)}.csv").write_bytes(f"id,name{end}1,a{end}2,b{end}7,{name}{end}".encode())
     lake.create("i", tmp_path / "*.csv", ["id"], ["name"])
+    same(lake, f"FROM read_csv({literal(tmp_path / '*.csv')}, union_by_name := true) WHERE id = 7", uses="i")
     for glob in ("*", "[1-5]-*", "[3-5]-2"):
-        same(lake, f"FROM {literal(tmp_path / f'{glob}.csv')} WHERE id = 7", uses=ANY if "[" in glob else "i")
+        same(
+            lake,
+            f"FROM {literal(tmp_path / f'{glob}.csv')} WHERE id = 7",
+            uses="i" if glob == "*" and duckdb.__version__ < "2" else ANY,
+        )

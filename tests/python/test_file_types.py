@@ -106,7 +106,9 @@ def add_second_file(lake, engine, folder, kind, write):
         try:
             lake.refresh(name)
         except duckdb.Error as refusal:
-            assert re.search(r"The key 'v' .* now has the type|dateformat|[Cc]ast|[Cc]onver", str(refusal))
+            united = f"FROM read_{kind}({literal(folder / f'*.{kind}')}, union_by_name := true)"
+            is_named = re.search(r"The key 'v' .* now has the type|dateformat|[Cc]ast|[Cc]onver", str(refusal))
+            assert is_named or answer(engine, united) is None, refusal
             continue
         assert kind != "parquet" or lake.verify(name).ok
         lake.set(only=[name])

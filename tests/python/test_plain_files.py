@@ -185,6 +185,34 @@ def test_an_untidy_line_past_the_sample(lake, tmp_path, untidy):
         assert other.verify().ok
 
 
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ('"say ""hi"""', 'say "hi"'),
+        (r'"say \"hi\""', 'say "hi"'),
+        ('"x\ny"', "x\ny"),
+        ('"x\r\ny"', "x\r\ny"),
+        ('"a,b"', "a,b"),
+    ],
+)
+@pytest.mark.parametrize("ends", ["\r\n \n \r\n", "\n \r\n \n", "\r\n \r\n \n", "\r\n \n\t\n \r\n"], ids=repr)
+def test_quoted_cells_among_mixed_line_ends(lake, tmp_path, cell, value, ends):
+    lines = ["id,v", f"1,{cell}", "2,b"]
+    text = "".join(line + end.replace("\t", "  ") for line, end in zip(lines, ends.split(" "), strict=True))
+    (tmp_path / "a.csv").write_bytes(text.encode())
+    lake.create("i", tmp_path / "a.csv", ["v"], ["id"])
+    lake.set(force=True)
+    expected = fetch(lake.plain, f"SELECT 1::BIGINT AS id, {literal(value)} AS v")
+    lake.check_answer(f"FROM lakedex_scan({literal(tmp_path / 'a.csv')}) WHERE v = {literal(value)}", expected, reads=0)
+
+
+def test_mixed_line_ends_hide_no_other_fault(lake, tmp_path):
+    lines = "".join(f"{i},a\r\n" for i in range(10, 30000))
+    (tmp_path / "a.csv").write_bytes(f"id,v\r\n{lines}1,b\n2,Smith, John\r\n".encode())
+    with pytest.raises(duckdb.InvalidInputException, match=r"(?s)a\.csv.*Smith, John"):
+        lake.create("i", tmp_path / "a.csv", ["id"], ["v"])
+
+
 def test_a_value_that_does_not_fit_is_not_skipped_with_a_line_of_spaces(lake, tmp_path):
     scan = folder_of(tmp_path, a_csv="id,v\n1,true\n  \n2,false\n", b_csv="id,v\n3,05:00:00\n")
     with pytest.raises(duckdb.Error, match="BOOLEAN"):
@@ -269,7 +297,8 @@ def test_a_file_without_values_has_no_say_in_a_type(lake, tmp_path, texts):
         ({"a_csv": "Report,\n,\n" + CLEAN}, "title"),
         ({"a_csv": "id,name,n\n1,a,1\n2,b,2\n3,c\n"}, "different numbers of fields"),
         ({"a_csv": CLEAN + "  \n30\n"}, "different numbers of fields"),
-        ({"a_csv": CLEAN.replace("\n", "\r\n", 7) + "30,x,extra\n"}, "odd numbers of fields"),
+        ({"a_csv": CLEAN.replace("\n", "\r\n", 7) + "30,x,extra\n"}, "numbers of fields"),
+        ({"a_csv": CLEAN + "30,x,extra\n"}, "different numbers of fields.*line 32"),
         ({"a_csv": "id,d\n1,01/02/2020\n", "b_csv": "id,d\n2,01/13/2020\n"}, "dateformat"),
         ({"a_json": '\ufeff[{"id": 1}]'}, "byte-order mark"),
         ({"a_parquet": ""}, "a.parquet"),

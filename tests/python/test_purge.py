@@ -2,11 +2,14 @@
 
 import contextlib
 import shutil
+from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 import pytest
+from pyiceberg.catalog.sql import SqlCatalog
 
-from support import ANY, PEOPLE, files_under, hidden, people
+from support import ANY, PEOPLE, fetch, files_under, hidden, people
 from support.erasure import SECRETS, holders, leave_as_killed
 from support.other_tables import Delta, Files
 
@@ -310,6 +313,45 @@ def test_an_earlier_table_whose_files_are_still_there(lake, with_secrets):
     old = with_secrets()
     Delta(old.root).append(people([1]))
     assert [result.rows for result in lake.call("purge_table", old.root)] == [24, 24]
+    assert holders(lake.home) == []
+
+
+def test_an_iceberg_table_that_was_made_anew_among_the_files_of_the_dropped_one(lake, tmp_path):
+    catalog = SqlCatalog("c", uri=f"sqlite:///{tmp_path}/c.db", warehouse=f"file://{tmp_path}/warehouse")
+    catalog.create_namespace("db")
+    rows = pa.table({"id": [1, 2, 3], "name": [*SECRETS, "stays"]})
+    for name in ("old", "i"):
+        if name == "i":
+            catalog.drop_table("db.t")
+        table = catalog.create_table("db.t", rows.schema)
+        table.append(rows)
+        lake.create(name, table.metadata_location, ["id"], ["name"])
+    table.delete("id < 3")
+    assert lake.refresh().files == 1
+    for purge in (lambda: lake.purge("old"), lambda: lake.call("purge_table", table.location())):
+        with pytest.raises(duckdb.InvalidInputException, match=r"two tables.*purge --source"):
+            purge()
+    results = lake.call("purge_table", table.metadata_location)
+    assert {result.name: result.rows for result in results} == {"i": 2, "old": 3}
+    assert holders(lake.home) == []
+    lake.set(force=True)
+    query = f"SELECT name FROM lakedex_scan('{table.metadata_location}') WHERE id > 0"
+    lake.check_answer(query, fetch(lake.plain, "SELECT 'stays' AS name"), reads=0)
+
+
+def test_a_metadata_file_decides_a_tie_only_if_it_is_one_of_the_newest(lake, tmp_path):
+    catalog = SqlCatalog("c", uri=f"sqlite:///{tmp_path}/c.db", warehouse=f"file://{tmp_path}/warehouse")
+    catalog.create_namespace("db")
+    rows = pa.table({"id": [1, 2, 3], "name": [*SECRETS, "stays"]})
+    table = catalog.create_table("db.t", rows.schema)
+    table.append(rows)
+    earlier = Path(table.metadata_location.removeprefix("file://"))
+    lake.create("i", earlier, ["id"], ["name"])
+    table.delete("id < 3")
+    shutil.copy(earlier, earlier.with_name("00002-lost-race.metadata.json"))
+    with pytest.raises(duckdb.InvalidInputException, match="same number"):
+        lake.call("purge_table", earlier)
+    assert lake.one("purge_table", table.metadata_location).changed
     assert holders(lake.home) == []
 
 

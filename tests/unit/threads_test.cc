@@ -29,7 +29,8 @@ TEST_CASE("threads that share one cache get exact answers while others maintain 
     // So small that entries are dropped while they are in use.
     cache.SetCapacity(8'000);
     TextEngine engine(lake.store);
-    const Workspace work{{lake.store, cache, engine}, engine, Home(std::string(Lake::kHome))};
+    KnownDamage known_damage;
+    const Workspace work{{lake.store, cache, engine, known_damage}, engine, Home(std::string(Lake::kHome))};
     std::atomic<int> wrong = 0;
     std::atomic<int> served = 0;
     ParallelFor(kReaders + 2, kReaders + 2, [&](size_t thread) {

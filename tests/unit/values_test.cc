@@ -108,7 +108,7 @@ TEST_CASE("the cache keeps only the most recently used members of a family") {
   Cache cache;
   cache.Put<Sized>("stranger", std::make_shared<Sized>(Sized{1}));
   for (int number = 0; number < 100; ++number) {
-    cache.AddToFamily("snapshots", Concat(number));
+    cache.AddToFamily<Sized>("snapshots", Concat(number));
     cache.Put<Sized>(Concat(number), std::make_shared<Sized>(Sized{1}));
     REQUIRE(cache.Find<Sized>("0") != nullptr);
   }

@@ -6,8 +6,8 @@ from argparse import Namespace
 from collections.abc import Callable, Collection
 from typing import Any
 
-from lakedex._client import Lakedex
 from lakedex._errors import Error, NotFoundError
+from lakedex._lakedex import Lakedex
 from lakedex._records import Change, Verification
 from lakedex.cli import output
 from lakedex.cli.session import Session

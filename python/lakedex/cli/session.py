@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
-from lakedex._client import Lakedex
 from lakedex._errors import Error, UsageError, translated_errors
 from lakedex._extension import connect
 from lakedex._interrupt import interruptibly
+from lakedex._lakedex import Lakedex
 from lakedex._official import load_httpfs, load_reader
 from lakedex.cli import output
 from lakedex.cli.files import read_text

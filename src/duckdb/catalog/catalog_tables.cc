@@ -1,7 +1,7 @@
 #include "duckdb/catalog/catalog_tables.h"
 
 #include "common/error.h"
-#include "duckdb/settings.h"
+#include "duckdb/base/settings.h"
 
 namespace lakedex::duck {
 namespace {

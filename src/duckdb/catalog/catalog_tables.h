@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 
 namespace lakedex::duck {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 #include "index/runs/block.h"
 
 namespace lakedex::duck {

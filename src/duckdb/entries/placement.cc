@@ -3,14 +3,12 @@
 #include <random>
 
 #include "common/parallel.h"
-#include "duckdb/values.h"
-#include "index/runs/buckets.h"
-#include "index/runs/curve.h"
+#include "duckdb/base/values.h"
 
 namespace lakedex::duck {
 
 Placement::Placement(ClientContext& context, const Io& io, const EntrySource& source) : layout_(source.layout) {
-  if (layout_.order() == Order::kCurve) Sample(context, io, source);
+  if (layout_.order().is_spatial()) Sample(context, io, source);
 }
 
 void Placement::Sample(ClientContext& context, const Io& io, const EntrySource& source) {
@@ -37,7 +35,7 @@ void Placement::Sample(ClientContext& context, const Io& io, const EntrySource& 
     });
   });
 
-  const size_t ranks = size_t{1} << CurveBits(keys.size());
+  const size_t ranks = size_t{1} << layout_.order().RankBits(keys.size());
   for (size_t key = 0; key < keys.size(); ++key) {
     std::vector<Scalar>& sample = samples[key];
     std::sort(sample.begin(), sample.end());
@@ -52,7 +50,7 @@ void Placement::Sample(ClientContext& context, const Io& io, const EntrySource& 
 }
 
 void Placement::Rank(size_t key, Vector& values, idx_t count, std::vector<uint32_t>& ranks) const {
-  const uint32_t of_null = (1U << CurveBits(values_.size())) - 1;
+  const uint32_t of_null = (1U << layout_.order().RankBits(values_.size())) - 1;
   db::UnifiedVectorFormat format;
   values.ToUnifiedFormat(count, format);
   WithStorageType(values.GetType(), [&]<typename T>(T) {
@@ -74,11 +72,11 @@ void Placement::Rank(size_t key, Vector& values, idx_t count, std::vector<uint32
 void Placement::Compute(DataChunk& entries, Vector& places) const {
   const size_t keys = layout_.table_keys().size();
   SetSize(places, entries.size());
-  if (layout_.order() == Order::kCurve) {
+  if (layout_.order().is_spatial()) {
     std::vector<uint32_t> ranks(entries.size() * keys);
     for (size_t key = 0; key < keys; ++key) Rank(key, entries.data[key], entries.size(), ranks);
     for (idx_t row = 0; row < entries.size(); ++row) {
-      MutableData<uint64_t>(places)[row] = PlaceOnCurve(std::span(ranks).subspan(row * keys, keys), CurveBits(keys));
+      MutableData<uint64_t>(places)[row] = layout_.order().PlaceOf(std::span(ranks).subspan(row * keys, keys));
     }
     return;
   }
@@ -87,7 +85,7 @@ void Placement::Compute(DataChunk& entries, Vector& places) const {
   std::vector<Scalar> values(keys);
   for (idx_t row = 0; row < entries.size(); ++row) {
     for (size_t key = 0; key < keys; ++key) values[key] = readers[key].At(row);
-    MutableData<int32_t>(places)[row] = BucketOf(values, layout_);
+    MutableData<int32_t>(places)[row] = layout_.order().BucketOf(values, layout_);
   }
 }
 

@@ -4,14 +4,14 @@
 
 namespace lakedex::duck {
 
-// The number that a layout sorts entries by before their keys: the bucket, or the place on the curve. Thread-safe.
+// The number that an EntryOrder puts before the keys. Thread-safe.
 class Placement {
  public:
-  // For a curve it reads the source's keys, to rank values by their quantiles: skew then makes no difference.
+  // For a spatial order it reads the source's keys, to rank values by their quantiles: skew then makes no difference.
   Placement(ClientContext& context, const Io& io, const EntrySource& source);
 
-  bool is_needed() const { return layout_.order() != Order::kSorted; }
-  LogicalType type() const { return layout_.order() == Order::kHash ? LogicalType::INTEGER : LogicalType::UBIGINT; }
+  bool is_needed() const { return !layout_.order().follows_keys(); }
+  LogicalType type() const { return layout_.order().buckets() > 0 ? LogicalType::INTEGER : LogicalType::UBIGINT; }
   // `entries` is as an EntryReader gives it, and `places` is flat.
   void Compute(DataChunk& entries, Vector& places) const;
 

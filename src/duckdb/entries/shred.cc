@@ -1,6 +1,6 @@
 #include "duckdb/entries/shred.h"
 
-#include "duckdb/values.h"
+#include "duckdb/base/values.h"
 
 namespace lakedex::duck {
 namespace {

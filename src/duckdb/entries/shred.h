@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 #include "index/runs/primitive_data.h"
 
 namespace lakedex::duck {

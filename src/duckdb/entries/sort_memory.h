@@ -3,7 +3,7 @@
 #include <array>
 #include <mutex>
 
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 
 namespace lakedex::duck {
 

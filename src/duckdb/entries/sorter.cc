@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "common/parallel.h"
+#include "duckdb/base/settings.h"
 #include "duckdb/entries/shred.h"
-#include "duckdb/settings.h"
 
 namespace lakedex::duck {
 
@@ -32,7 +32,7 @@ Sorter::Sorter(ClientContext& context, const Layout& layout, const Placement& pl
     input_types_.push_back(type);
     return inputs_.size() - 1;
   };
-  if (layout.order() == Order::kCurve) order_by(add_input(kPlace, placement.type()));
+  if (layout.order().is_spatial()) order_by(add_input(kPlace, placement.type()));
   for (idx_t key = 0; key < layout.key_count(); ++key) {
     // The sort restores a key from its encoding, where -0.0 has become 0.0. So it gets a second copy to sort by.
     order_by(entry_types_[key].IsFloating() ? add_input(inputs_[key], entry_types_[key]) : key);

@@ -1,5 +1,5 @@
+#include "duckdb/base/values.h"
 #include "duckdb/files/row_source.h"
-#include "duckdb/values.h"
 #include "table/avro/columns.h"
 
 namespace lakedex::duck {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 #include "table/snapshot.h"
 
 // Keeps DuckDB's cache of files true and small. By itself that cache takes a local file for the last of its name, if

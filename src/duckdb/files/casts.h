@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 #include "table/data_file.h"
 
 namespace lakedex::duck {

@@ -1,7 +1,7 @@
 #include "duckdb/files/column_chunks.h"
 
+#include "duckdb/base/values.h"
 #include "duckdb/files/opened_file.h"
-#include "duckdb/values.h"
 
 namespace lakedex::duck {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "duckdb/values.h"
+#include "duckdb/base/values.h"
 
 namespace lakedex::duck {
 namespace {

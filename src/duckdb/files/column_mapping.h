@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 #include "table/data_file.h"
 
 namespace lakedex::duck {

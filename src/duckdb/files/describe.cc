@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "common/json.h"
+#include "duckdb/base/values.h"
 #include "duckdb/files/opened_file.h"
 #include "duckdb/files/text_reader.h"
 #include "duckdb/files/untidy_csv.h"
-#include "duckdb/values.h"
 #include "storage/path.h"
 
 namespace lakedex::duck {
@@ -48,6 +48,15 @@ void RequireNoByteOrderMark(Store& store, const DataFile& file) {
   }
 }
 
+// A late line with too many fields makes DuckDB take all lines above it for a title.
+void RequireNoSkippedData(const DataFile& file, const ReaderOptions& resolved) {
+  if (file.access->options.contains("skip") || !resolved.contains("skip") || !resolved.contains("header")) return;
+  const int64_t skipped = ParseInteger(resolved.at("skip")).value_or(0);
+  if (skipped < 2 || resolved.at("header") != "false") return;
+  Fail(ErrorKind::kUsage, "The lines of ", Quote(file.path), " have different numbers of fields, so the first ",
+       skipped, " would be skipped. Correct line ", skipped + 1, "; or, if those are a title, give the option skip.");
+}
+
 // Looks about as far as the readers do when they detect types.
 std::set<int> ValuelessColumns(TextReader& reader, const std::vector<Field>& columns) {
   constexpr int kSampledChunks = 10;
@@ -67,6 +76,7 @@ std::set<int> ValuelessColumns(TextReader& reader, const std::vector<Field>& col
 
 std::vector<Field> FieldsOf(const TextReader& reader) {
   std::vector<Field> fields;
+  fields.reserve(reader.names().size());
   for (size_t i = 0; i < reader.names().size(); ++i) fields.push_back(FieldOf(reader.names()[i], reader.types()[i]));
   return fields;
 }
@@ -90,7 +100,9 @@ FileDescription DescribeText(ClientContext& context, Store& store, const DataFil
     for (const std::string& name : reader.names()) PutString(description.dialect, name);
   }
   description.valueless = ValuelessColumns(reader, description.columns);
-  for (const auto& [name, value] : reader.Resolved()) {
+  const ReaderOptions resolved = reader.Resolved();
+  RequireNoSkippedData(file, resolved);
+  for (const auto& [name, value] : resolved) {
     if ((name == "dateformat" || name == "timestampformat") && value != "NULL") description.time_formats[name] = value;
     const bool only_decides_types = name == "types" || name == "all_varchar" || name == "sample_size";
     const bool is_quoting = name == "quote" || name == "escape" || name == "new_line";

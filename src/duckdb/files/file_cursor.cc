@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "duckdb/values.h"
+#include "duckdb/base/values.h"
 
 namespace lakedex::duck {
 
@@ -104,7 +104,13 @@ void FileCursor::Convert(DataChunk& chunk) {
     const OpenedFile::Source& source = file_->sources()[i];
     switch (const Output::Kind kind = tasks_.outputs_[i].kind) {
       case Output::Kind::kColumn:
-        source.Apply(raw_, result);
+        try {
+          source.Apply(raw_, result);
+        } catch (const db::ConversionException& failure) {
+          throw db::ConversionException(Concat("The column ", Quote(tasks_.outputs_[i].field->name), " of ",
+                                               Quote(file.path), " does not fit the table's type, ",
+                                               result.GetType().ToString(), ": ", db::ErrorData(failure).RawMessage()));
+        }
         break;
       case Output::Kind::kPosition:
         result.Reference(raw_.data[file_->position_input()]);

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "duckdb/derive.h"
+#include "duckdb/base/derive.h"
+#include "duckdb/base/values.h"
 #include "duckdb/files/cached_files.h"
 #include "duckdb/stores/store_file_system.h"
-#include "duckdb/values.h"
 
 namespace lakedex::duck {
 namespace {
@@ -150,6 +150,11 @@ OpenedFile::Source OpenedFile::Want(const Field& field, MissingColumnPolicy on_m
   Source source{ColumnMapping(*read_.file, field.stored(), columns(), field.stored().cast.empty() ? nullptr : &context_,
                               last_found_),
                 std::nullopt, false, field.derivation};
+  if (const auto place = source.mapping->source(); kTakesTextAsItsBytes && place &&
+                                                   field.stored().kind == TypeKind::kBinary &&
+                                                   columns()[*place].type.id() == LogicalTypeId::VARCHAR) {
+    source.mapping.emplace(*read_.file, field.stored(), columns(), nullptr, *place);
+  }
   const std::optional<idx_t> column = source.mapping->source();
   if (!column && on_missing == MissingColumnPolicy::kRefuse) {
     Fail(ErrorKind::kCorrupt, "it lacks the column ", Quote(field.name), " (field id ", field.id, ")");

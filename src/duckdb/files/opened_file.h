@@ -3,8 +3,8 @@
 #include <map>
 #include <memory>
 
+#include "duckdb/base/outputs.h"
 #include "duckdb/files/row_source.h"
-#include "duckdb/outputs.h"
 #include "table/deletes.h"
 #include "table/io.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/calendar.h"
-#include "duckdb/time_zone.h"
+#include "duckdb/base/time_zone.h"
 
 namespace lakedex::duck {
 namespace {

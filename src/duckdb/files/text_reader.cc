@@ -4,8 +4,8 @@
 #include <array>
 #include <set>
 
+#include "duckdb/base/time_zone.h"
 #include "duckdb/stores/s3_access.h"
-#include "duckdb/time_zone.h"
 
 namespace lakedex::duck {
 namespace {

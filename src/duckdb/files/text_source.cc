@@ -1,10 +1,10 @@
-#include "duckdb/database.h"
+#include "duckdb/base/database.h"
+#include "duckdb/base/outputs.h"
+#include "duckdb/base/values.h"
 #include "duckdb/files/casts.h"
 #include "duckdb/files/row_source.h"
 #include "duckdb/files/text_reader.h"
 #include "duckdb/files/untidy_csv.h"
-#include "duckdb/outputs.h"
-#include "duckdb/values.h"
 
 namespace lakedex::duck {
 namespace {

@@ -1,7 +1,8 @@
 #include "duckdb/files/untidy_csv.h"
 
-#include "duckdb/database.h"
+#include "duckdb/base/database.h"
 #include "duckdb/files/text_reader.h"
+#include "duckdb/stores/line_feed_file_system.h"
 
 namespace lakedex::duck {
 namespace {
@@ -13,7 +14,7 @@ struct Tolerated {
 };
 
 std::string ToleratedKey(const DataFile& file) {
-  return Concat("tolerated ", OptionsKey(file.access->options), file.path, " ", file.generation);
+  return Concat(OptionsKey(file.access->options), file.path, " ", file.generation);
 }
 
 bool HasMixedLineEnds(ClientContext& context, const std::string& path) {
@@ -31,30 +32,65 @@ bool HasMixedLineEnds(ClientContext& context, const std::string& path) {
   return ends.size() > 1;
 }
 
-// Whether the options drop nothing but lines of spaces.
-bool LosesNothing(TextReader& reader, ReaderOptions options) {
-  if (options.contains("strict_mode")) {
-    // The lenient reader cuts a line with too many fields short, or skips all lines above it, unless it may pad them.
-    const auto count = [&](const ReaderOptions& with) {
-      reader.Start(Concat("SELECT count(*) OVER (), * FROM ", reader.Call(with), " LIMIT 1"));
-      const auto row = reader.Fetch();
-      return std::pair(reader.names(), row ? row->GetValue(0, 0).GetValue<int64_t>() : 0);
-    };
-    const auto [names, rows] = count(options);
-    const auto padded = count({{"strict_mode", "false"}, {"null_padding", "true"}, {"sample_size", "-1"}});
-    if (names != padded.first || (rows != padded.second && !options.contains("ignore_errors"))) return false;
-  }
-  const bool drops_lines = options.contains("ignore_errors");
-  if (drops_lines) options["store_rejects"] = "true";
+DataFile With(DataFile file, ReaderOptions options) {
+  options.insert(file.access->options.begin(), file.access->options.end());
+  file.access = std::make_shared<FileAccess>(FileAccess{std::move(options)});
+  return file;
+}
+
+// Reads every value, as text. Returns what stands for all of them, whatever their line ends.
+std::string DigestOf(TextReader& reader, ReaderOptions options = {}) {
+  options["all_varchar"] = "true";
   reader.Start("FROM " + reader.Call(options));
-  // A line of spaces makes a whole file read as one column.
-  if (reader.names().size() == 1 && reader.names().front().find_first_of(",;\t|") != std::string::npos) return false;
-  while (reader.Fetch()) {
+  std::string digest = Join(reader.names(), "\n");
+  reader.Start(Concat(R"(SELECT count(*), sum(hash(regexp_replace(COLUMNS(*)::VARCHAR, '\r\n?', chr(10), 'g'))) FROM )",
+                      reader.Call(options)));
+  const auto row = reader.Fetch();
+  for (idx_t column = 0; column < row->ColumnCount(); ++column) digest += " " + row->GetValue(column, 0).ToString();
+  return digest;
+}
+
+// Whether all that ignore_errors drops of the file are lines of spaces, and there is one.
+bool DropsOnlySpaces(ClientContext& context, const DataFile& file) {
+  try {
+    TextReader reader(context, file);
+    reader.Start("FROM " + reader.Call({{"ignore_errors", "true"}, {"store_rejects", "true"}}));
+    // A line of spaces makes a whole file read as one column.
+    if (reader.names().size() == 1 && reader.names().front().find_first_of(",;\t|") != std::string::npos) return false;
+    while (reader.Fetch()) {
+    }
+    reader.Start("SELECT bool_and(regexp_full_match(csv_line, '\\s*')) FROM temp.main.reject_errors");
+    return Value::NotDistinctFrom(reader.Fetch()->GetValue(0, 0), Value::BOOLEAN(true));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kUsage) throw;
+    return false;
   }
-  if (!drops_lines) return true;
-  reader.Start("SELECT bool_and(regexp_full_match(csv_line, '\\s*')) FROM temp.main.reject_errors");
-  // With no such line, the file's fault is another.
-  return Value::NotDistinctFrom(reader.Fetch()->GetValue(0, 0), Value::BOOLEAN(true));
+}
+
+// Only DuckDB's lenient reader takes mixed line ends, and it also guesses other quotes and cuts long lines short. So
+// the strict one reads the file with even line ends first: it gives the quotes, any other fault, and the right values.
+std::optional<DataFile> TolerateLineEnds(ClientContext& context, const DataFile& file) {
+  DataFile even = file;
+  even.path = WithLineFeeds(file.path);
+  if (DropsOnlySpaces(context, even)) even = With(even, {{"ignore_errors", "true"}});
+  ReaderOptions options;
+  std::string expected;
+  try {
+    TextReader strict(context, even);
+    expected = DigestOf(strict);
+    options = strict.Resolved();
+  } catch (const Error& error) {
+    Fail(error.kind(), db::StringUtil::Replace(error.what(), even.path, file.path));
+  }
+  std::erase_if(options, [](const auto& option) { return option.first != "quote" && option.first != "escape"; });
+  for (auto& [option, literal] : options) {
+    if (literal == "'(empty)'") literal = "''";
+  }
+  options["strict_mode"] = "false";
+  if (even.access->options.contains("ignore_errors")) options["ignore_errors"] = "true";
+  const DataFile tolerated = With(file, options);
+  TextReader lenient(context, tolerated);
+  return DigestOf(lenient) == expected ? std::optional(tolerated) : std::nullopt;
 }
 
 }  // namespace
@@ -63,26 +99,16 @@ std::optional<DataFile> TolerateUntidyLines(ClientContext& context, const DataFi
   const ReaderOptions& given = file.access->options;
   if (file.format != FileFormat::kCsv || given.contains("ignore_errors") || given.contains("strict_mode"))
     return std::nullopt;
-  std::vector<ReaderOptions> candidates = {{{"ignore_errors", "true"}}};
-  if (HasMixedLineEnds(context, file.path)) {
-    candidates.push_back({{"strict_mode", "false"}});
-    candidates.push_back({{"strict_mode", "false"}, {"ignore_errors", "true"}});
+  std::optional<DataFile> tolerated;
+  if (DropsOnlySpaces(context, file)) {
+    tolerated = With(file, {{"ignore_errors", "true"}});
+  } else if (HasMixedLineEnds(context, file.path)) {
+    tolerated = TolerateLineEnds(context, file);
   }
-  for (ReaderOptions& options : candidates) {
-    try {
-      if (TextReader reader(context, file); !LosesNothing(reader, options)) continue;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kUsage) throw;
-      continue;
-    }
-    options.insert(given.begin(), given.end());
-    DataFile tolerated = file;
-    tolerated.access = std::make_shared<FileAccess>(FileAccess{options});
+  if (tolerated)
     Database::Of(context)->cache.Put<Tolerated>(ToleratedKey(file),
-                                                std::make_shared<Tolerated>(Tolerated{tolerated.access}));
-    return tolerated;
-  }
-  return std::nullopt;
+                                                std::make_shared<Tolerated>(Tolerated{tolerated->access}));
+  return tolerated;
 }
 
 DataFile AsTolerated(ClientContext& context, const DataFile& file) {

@@ -1,18 +1,16 @@
-#include "common/calendar.h"
+#include "duckdb/base/arguments.h"
+#include "duckdb/base/errors.h"
+#include "duckdb/base/settings.h"
 #include "duckdb/catalog/private_catalogs.h"
-#include "duckdb/engine.h"
-#include "duckdb/errors.h"
-#include "duckdb/functions/create_options.h"
+#include "duckdb/engine/engine.h"
 #include "duckdb/functions/explanation.h"
-#include "duckdb/functions/operation.h"
+#include "duckdb/functions/records.h"
 #include "duckdb/optimizer/shapes.h"
-#include "duckdb/settings.h"
-#include "maintenance/inspect.h"
+#include "operations/definitions.h"
+#include "planner/advisor/usage.h"
 
 namespace lakedex::duck {
 namespace {
-
-constexpr int64_t kDefaultDays = 30;
 
 // The queries are planned when the call is bound, on the caller's connection, where its views are.
 struct AdviceCall : db::TableFunctionData {
@@ -20,7 +18,7 @@ struct AdviceCall : db::TableFunctionData {
 
   // Nothing for the recorded workload.
   std::optional<advisor::Workload> workload;
-  int64_t days = kDefaultDays;
+  int64_t days = advisor::UsageLog::kDefaultDays;
   std::optional<uint64_t> budget;
   advisor::Target target = advisor::Target::kDuckDb;
 };
@@ -75,21 +73,11 @@ void AddQuery(ClientContext& context, const std::string& text, advisor::Workload
 }
 
 Columns AdviceColumns() {
-  return {{"name", kText},
-          {"source", kText},
-          {"kind", kText},
-          {"layout", kText},
-          {"keys", TextListType()},
-          {"include", TextListType()},
-          {"sketch", kText},
-          {"format", kText},
-          {"options", kText},
-          {"estimated_bytes", kInteger},
-          {"estimated_speedup", kReal},
-          {"sql", kText},
-          {"queries", LogicalType::LIST(kInteger)},
-          {"query_texts", TextListType()},
-          {"problem", kText}};
+  Columns columns = ColumnsOf(AdvisedColumns());
+  columns.insert(
+      columns.end(),
+      {{"sql", kText}, {"queries", LogicalType::LIST(kInteger)}, {"query_texts", TextListType()}, {"problem", kText}});
+  return columns;
 }
 
 db::unique_ptr<db::FunctionData> BindAdvise(ClientContext& context, db::TableFunctionBindInput& input,
@@ -109,7 +97,7 @@ db::unique_ptr<db::FunctionData> BindAdvise(ClientContext& context, db::TableFun
     } else if (!engine.empty() && engine != "duckdb") {
       Fail(ErrorKind::kUsage, "The engine ", Quote(engine), " is unknown. Use one of: duckdb, spark.");
     }
-    call->days = arguments.Integer("days").value_or(kDefaultDays);
+    call->days = arguments.Integer("days").value_or(advisor::UsageLog::kDefaultDays);
     if (arguments.Find("queries") == nullptr) return call;
     call->workload.emplace();
     for (const std::string& script : arguments.Texts("queries")) {
@@ -140,38 +128,16 @@ std::vector<Row> RunAdvise(ClientContext& context, const AdviceCall& call) {
   std::vector<Row> rows;
   for (const advisor::Recommendation& one : advisor::Advise(engine.io(), home, workload, call.budget, call.target)) {
     const Definition& definition = one.definition;
-    const Arrangement& arrangement = definition.arrangement;
     std::vector<advisor::Workload::Query> helped;
     helped.reserve(one.queries.size());
     for (const size_t query : one.queries) helped.push_back(workload.queries[query]);
-    rows.push_back(
-        AdviceRow({Value(definition.name), TextValue(definition.source), Value(std::string(arrangement.kind())),
-                   arrangement.is_skipping() ? Value() : Value(std::string(arrangement.layout())),
-                   TextList(NamesOf(definition.keys, nullptr)), TextList(NamesOf(definition.include, nullptr)),
-                   arrangement.is_skipping() ? Value(SketchNames(arrangement.sketches.front()).front()) : Value(),
-                   Value(definition.format),
-                   definition.reader_options.empty() ? Value() : TextValue(OptionsLiteral(definition.reader_options)),
-                   Number(one.bytes), Value::DOUBLE(one.speedup), TextValue(CreateStatement(definition))},
-                  helped, Value()));
+    Record record = RecordOf(one);
+    if (!definition.reader_options.empty()) record.Set("options", OptionsLiteral(definition.reader_options));
+    Row row = RowOf(record, AdvisedColumns());
+    row.push_back(TextValue(CreateStatement(definition)));
+    rows.push_back(AdviceRow(std::move(row), helped, Value()));
   }
   for (const auto& [query, problem] : workload.skipped) rows.push_back(AdviceRow({}, {query}, TextValue(problem)));
-  return rows;
-}
-
-std::vector<Row> RunUsage(const Workspace& work, const Arguments& arguments) {
-  std::vector<int64_t> times;
-  auto uses = advisor::UsageLog(work.home).Uses(work.io, arguments.Integer("days").value_or(kDefaultDays), times);
-  std::vector<Row> rows;
-  for (const Description& index : ListIndexes(work, arguments.Text("source"))) {
-    if (!index.state) continue;
-    const int64_t created = History(work, index.name).front().time_ms;
-    const uint64_t scans = std::ranges::count_if(times, [&](int64_t time) { return time >= created; });
-    const advisor::IndexUse use = uses[AsciiLower(index.name)];
-    rows.push_back({TextValue(index.name), TextValue(index.state->definition.source), Number(use.hits),
-                    Number(use.bytes_saved), Number(index.state->Bytes()),
-                    use.hits == 0 ? Value() : Value(FormatIsoMillis(use.last_ms)),
-                    scans == 0 ? Value() : Value::BOOLEAN(use.hits == 0), Number(scans)});
-  }
   return rows;
 }
 
@@ -198,24 +164,6 @@ void RegisterAdviceFunctions(db::ExtensionLoader& loader) {
   db::TableFunctionSet overloads(AdviseFunction({}));
   overloads.AddFunction(AdviseFunction({LogicalType::ANY}));
   loader.RegisterFunction(std::move(overloads));
-
-  RegisterOperation(loader, {"lakedex_usage",
-                             0,
-                             {{"source", kText}, {"days", kInteger}},
-                             {{"name", kText},
-                              {"source", kText},
-                              {"hits", kInteger},
-                              {"bytes_saved", kInteger},
-                              {"bytes", kInteger},
-                              {"last_used", kText},
-                              {"unused", kFlag},
-                              {"recorded_scans", kInteger}},
-                             RunUsage});
-  RegisterOperation(loader,
-                    {"lakedex_clear_usage", 0, {}, {{"cleared", kFlag}}, [](const Workspace& work, const Arguments&) {
-                       advisor::UsageLog(work.home).Clear(work.io);
-                       return std::vector<Row>{{Value::BOOLEAN(true)}};
-                     }});
 }
 
 }  // namespace lakedex::duck

@@ -1,13 +1,14 @@
-#include "duckdb/arguments.h"
+#include "duckdb/base/arguments.h"
+#include "duckdb/base/errors.h"
+#include "duckdb/base/rows.h"
+#include "duckdb/base/settings.h"
 #include "duckdb/catalog/private_catalogs.h"
-#include "duckdb/engine.h"
-#include "duckdb/errors.h"
-#include "duckdb/functions/create_options.h"
+#include "duckdb/engine/engine.h"
 #include "duckdb/functions/explanation.h"
+#include "duckdb/functions/records.h"
 #include "duckdb/optimizer/shapes.h"
-#include "duckdb/rows.h"
-#include "duckdb/settings.h"
 #include "maintenance/define.h"
+#include "operations/definitions.h"
 
 // These plan the query when they are bound, on the caller's connection, where its temporary views and settings are.
 
@@ -51,7 +52,7 @@ Columns ExplanationColumns() {
           {"requests", kInteger}};
 }
 
-Row RowOf(const Explanation& with, const Explanation& without, const std::string& text) {
+Row ExplanationRow(const Explanation& with, const Explanation& without, const std::string& text) {
   return {TextList(with.indexes),
           TextList(with.index_files),
           TextList(with.data_files),
@@ -80,7 +81,7 @@ db::unique_ptr<db::FunctionData> BindExplain(ClientContext& context, db::TableFu
     const Explanation without = Explain(context, query, false);
     statement->requests = at_start + first_plan - std::min(first_plan, second_plan);
     auto result = db::make_uniq<Result>();
-    result->rows.push_back(RowOf(with, without, Report(with, without, IsEnabled(context))));
+    result->rows.push_back(ExplanationRow(with, without, Report(with, without, IsEnabled(context))));
     return result;
   });
 }
@@ -104,18 +105,19 @@ db::unique_ptr<db::TableRef> ProfileIfAsked(ClientContext& context, db::TableFun
       db::unique_ptr_cast<db::SQLStatement, db::SelectStatement>(std::move(statements[0])));
 }
 
-Imagined Imagine(ClientContext& context, const std::string& query, const Arguments& arguments) {
-  const std::string name = arguments.Text("name");
-  const CreateOptions options = CreateOptionsOf(name.empty() ? "what_if" : name, arguments);
-  CheckOptions(options);
-  if (!options.partitions.empty()) {
-    Fail(ErrorKind::kUnsupported, "what_if cannot estimate an index of some partitions. Leave `partitions` out.");
-  }
+Attributes WhatIfOptions() {
+  Attributes options = DefiningOptions();
+  options.push_back({"name"});
+  return options;
+}
+
+Imagined Imagine(ClientContext& context, const std::string& query, const Record& arguments) {
+  CreateOptions options = CreateOptionsOf(arguments);
+  if (options.name.empty()) options.name = "what_if";
   PlanPrivately(context);
   DuckEngine engine(context, DuckEngine::Task::kOperation);
   const Workspace work{engine.io(), engine, HomeOf(context)};
-  const auto snapshot = OpenTable(work.io, {options.source, options.format, options.reader_options});
-  const Definition definition = Define(work, options, *snapshot);
+  const Definition definition = DefineImagined(work, options);
   advisor::Workload workload;
   WithPlan(context, query, false, [&](const auto& plan) { AddScanShapes(context, *plan, workload); });
   workload.queries.push_back({1, query});
@@ -127,14 +129,14 @@ db::unique_ptr<db::FunctionData> BindWhatIf(ClientContext& context, db::TableFun
   Declare(ExplanationColumns(), types, names);
   Declare({{"estimated_bytes", kInteger}, {"estimated_speedup", kReal}}, types, names);
   return Translating([&] {
-    const Arguments arguments(input);
-    const std::string query = arguments.Text(0, "query");
+    const Record arguments = ArgumentsOf(input, {{"query", DataType::kText, "query"}, kSource}, WhatIfOptions());
+    const std::string query = arguments.Text("query");
     const Imagined imagined = Imagine(context, query, arguments);
     const Explanation with = Explain(context, query, true, &imagined);
     const Explanation without = Explain(context, query, false);
     auto result = db::make_uniq<Result>();
-    Row& row =
-        result->rows.emplace_back(RowOf(with, without, Report(with, without, true) + ReportOfImagined(imagined)));
+    Row& row = result->rows.emplace_back(
+        ExplanationRow(with, without, Report(with, without, true) + ReportOfImagined(imagined)));
     row.insert(row.end(), {Number(imagined.forecast.bytes), Value::DOUBLE(imagined.forecast.speedup)});
     return result;
   });
@@ -169,9 +171,8 @@ void RegisterExplainFunctions(db::ExtensionLoader& loader) {
   db::TableFunction explain = ResultFunction("lakedex_explain", {kText}, {{"profile", kFlag}}, BindExplain);
   explain.bind_replace = ProfileIfAsked;
   loader.RegisterFunction(std::move(explain));
-  NamedParameters of_what_if = CreateParameters();
-  of_what_if.emplace_back("name", kText);
-  loader.RegisterFunction(ResultFunction("lakedex_what_if", {kText, kText}, of_what_if, BindWhatIf));
+  loader.RegisterFunction(
+      ResultFunction("lakedex_what_if", {kText, kText}, NamedParametersOf(WhatIfOptions()), BindWhatIf));
   loader.RegisterFunction(ResultFunction("lakedex_why_not", {kText}, {}, BindWhyNot));
 
   // What the statement's scans have read so far. The argument only makes it wait for them.

@@ -3,27 +3,29 @@
 #include <chrono>
 #include <future>
 
+#include "duckdb/base/errors.h"
+#include "duckdb/base/settings.h"
+#include "duckdb/base/time_zone.h"
 #include "duckdb/catalog/private_catalogs.h"
-#include "duckdb/engine.h"
-#include "duckdb/errors.h"
-#include "duckdb/settings.h"
+#include "duckdb/engine/engine.h"
+#include "duckdb/functions/records.h"
 #include "duckdb/stores/s3_access.h"
-#include "duckdb/time_zone.h"
+#include "operations/registry.h"
 
 namespace lakedex::duck {
 namespace {
 
 struct OperationInfo : db::TableFunctionInfo {
-  explicit OperationInfo(Operation described) : operation(std::move(described)) {}
+  explicit OperationInfo(const Operation& described) : operation(described) {}
 
-  Operation operation;
+  const Operation& operation;
 };
 
 struct Call : db::TableFunctionData {
-  Call(const Operation& called, Arguments given) : operation(called), arguments(std::move(given)) {}
+  Call(const Operation& called, Record given) : operation(called), arguments(std::move(given)) {}
 
   const Operation& operation;
-  Arguments arguments;
+  Record arguments;
 };
 
 class Running : public db::GlobalTableFunctionState {
@@ -35,10 +37,14 @@ class Running : public db::GlobalTableFunctionState {
     // Binding a function reads the catalog, which needs a transaction.
     connection_.BeginTransaction();
     result_ = std::async(std::launch::async,
-                         [this, run = call.operation.run, arguments = call.arguments,
+                         [this, &operation = call.operation, arguments = call.arguments,
                           work = Workspace{engine_.io(), engine_, HomeOf(context), BatchRowsOf(context)}] {
                            UsePrivateCatalogs(*connection_.context);
-                           return Translating([&] { return run(work, arguments); });
+                           std::vector<Row> rows;
+                           for (const Record& record : Translating([&] { return operation.Run(work, arguments); })) {
+                             rows.push_back(RowOf(record, operation.columns));
+                           }
+                           return rows;
                          });
   }
   Running(const Running&) = delete;
@@ -70,17 +76,17 @@ class Running : public db::GlobalTableFunctionState {
   size_t next_row_ = 0;
 };
 
-}  // namespace
-
-void RegisterOperation(db::ExtensionLoader& loader, Operation operation) {
-  db::TableFunction function =
-      MakeTableFunction(operation.name, db::vector<LogicalType>(operation.positional, kText), operation.named, nullptr);
-  function.function_info = db::make_shared_ptr<OperationInfo>(std::move(operation));
+void Register(db::ExtensionLoader& loader, const Operation& operation) {
+  db::TableFunction function = MakeTableFunction(Concat("lakedex_", operation.name).c_str(),
+                                                 db::vector<LogicalType>(operation.parameters.size(), kText),
+                                                 NamedParametersOf(operation.options), nullptr);
+  function.function_info = db::make_shared_ptr<OperationInfo>(operation);
   function.bind = [](ClientContext&, db::TableFunctionBindInput& input, db::vector<LogicalType>& types,
                      Names& names) -> db::unique_ptr<db::FunctionData> {
     const Operation& called = input.info->Cast<OperationInfo>().operation;
-    Declare(called.columns, types, names);
-    return db::make_uniq<Call>(called, Arguments(input));
+    Declare(ColumnsOf(called.columns), types, names);
+    return db::make_uniq<Call>(called,
+                               Translating([&] { return ArgumentsOf(input, called.parameters, called.options); }));
   };
   function.init_global = [](ClientContext& context,
                             db::TableFunctionInitInput& input) -> db::unique_ptr<db::GlobalTableFunctionState> {
@@ -94,6 +100,12 @@ void RegisterOperation(db::ExtensionLoader& loader, Operation operation) {
     return state->Cast<Running>().Progress();
   };
   loader.RegisterFunction(std::move(function));
+}
+
+}  // namespace
+
+void RegisterOperations(db::ExtensionLoader& loader) {
+  for (const Operation& operation : Operations()) Register(loader, operation);
 }
 
 }  // namespace lakedex::duck

@@ -1,7 +1,7 @@
-#include "duckdb/engine.h"
+#include "duckdb/base/settings.h"
+#include "duckdb/engine/engine.h"
 #include "duckdb/optimizer/rules.h"
 #include "duckdb/optimizer/source.h"
-#include "duckdb/settings.h"
 #include "planner/cost.h"
 #include "planner/table_files.h"
 

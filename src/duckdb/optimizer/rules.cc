@@ -1,6 +1,6 @@
 #include "duckdb/optimizer/rules.h"
 
-#include "duckdb/errors.h"
+#include "duckdb/base/errors.h"
 #include "duckdb/optimizer/source.h"
 
 namespace lakedex::duck {

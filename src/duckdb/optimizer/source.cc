@@ -1,7 +1,7 @@
 #include "duckdb/optimizer/source.h"
 
+#include "duckdb/base/terms.h"
 #include "duckdb/scan/scan.h"
-#include "duckdb/scan/terms.h"
 
 namespace lakedex::duck {
 namespace {

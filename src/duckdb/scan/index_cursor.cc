@@ -1,8 +1,8 @@
 #include "duckdb/scan/index_cursor.h"
 
-#include "duckdb/derive.h"
+#include "duckdb/base/derive.h"
+#include "duckdb/base/values.h"
 #include "duckdb/entries/assemble.h"
-#include "duckdb/values.h"
 
 namespace lakedex::duck {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duckdb/outputs.h"
+#include "duckdb/base/outputs.h"
 #include "planner/index_scan.h"
 
 namespace lakedex::duck {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "common/value_set.h"
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 
 namespace lakedex::duck {
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "duckdb/values.h"
+#include "duckdb/base/values.h"
 
 namespace lakedex::duck {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "duckdb/scan/predicates.h"
+#include "duckdb/base/predicates.h"
 
 namespace lakedex::duck {
 

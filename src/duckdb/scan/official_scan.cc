@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "duckdb/engine.h"
+#include "duckdb/base/settings.h"
+#include "duckdb/engine/engine.h"
 #include "duckdb/scan/scan_bind.h"
-#include "duckdb/settings.h"
 #include "planner/indexes.h"
 
 namespace lakedex::duck {

@@ -1,11 +1,11 @@
 #include "duckdb/scan/pushdown.h"
 
-#include "duckdb/engine.h"
-#include "duckdb/errors.h"
+#include "duckdb/base/errors.h"
+#include "duckdb/base/settings.h"
+#include "duckdb/base/values.h"
+#include "duckdb/engine/engine.h"
 #include "duckdb/scan/membership.h"
 #include "duckdb/scan/scan_bind.h"
-#include "duckdb/settings.h"
-#include "duckdb/values.h"
 
 namespace lakedex::duck {
 namespace {

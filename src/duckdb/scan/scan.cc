@@ -1,21 +1,29 @@
 #include "duckdb/scan/scan.h"
 
 #include "common/calendar.h"
-#include "duckdb/arguments.h"
-#include "duckdb/engine.h"
-#include "duckdb/errors.h"
+#include "duckdb/base/arguments.h"
+#include "duckdb/base/errors.h"
+#include "duckdb/base/settings.h"
+#include "duckdb/engine/engine.h"
 #include "duckdb/files/cached_files.h"
 #include "duckdb/files/column_chunks.h"
 #include "duckdb/files/file_cursor.h"
 #include "duckdb/files/text_reader.h"
 #include "duckdb/scan/index_cursor.h"
 #include "duckdb/scan/pushdown.h"
-#include "duckdb/settings.h"
+#include "planner/advisor/usage.h"
 #include "planner/table_files.h"
 #include "table/open.h"
 
 namespace lakedex::duck {
 namespace {
+
+// Of a scan that is running. It is written when the statement ends.
+struct PendingRecord {
+  advisor::ScanRecord record;
+  std::atomic<uint64_t> rows = 0;
+  std::atomic<uint64_t> bytes = 0;
+};
 
 // The tasks are those of the index, then those of the data files. A task's number is its batch index, so that DuckDB
 // can keep the order of the files.
@@ -36,12 +44,14 @@ struct SharedScan : db::GlobalTableFunctionState {
     for (const FileScan& scan : plan.files) files.Add(*scan.file);
     files.threads_per_file = engine.threads() / std::max<size_t>(1, plan.files.size());
     files.display_path = [&bind](const DataFile& file) { return bind.DisplayedPath(file); };
-    for (const SketchUse& use : plan.sketches) statement->bytes_read += use.bytes;
+    for (const PrunerUse& use : plan.pruners) statement->bytes_read += use.bytes;
     if (RecordsUsage(context) && !statement->explaining) {
       record = std::make_shared<PendingRecord>();
       record->record = advisor::RecordOf(engine.io(), bind.snapshot, *request, plan);
       record->record.shape.reader_options = bind.reader_options;
-      statement->NoteRecord(record);
+      statement->AtEnd([pending = record](ClientContext& ended) {
+        advisor::UsageLog(HomeOf(ended)).Add(DuckEngine(ended).io(), pending->record, pending->rows, pending->bytes);
+      });
     }
     if (statement->explaining) statement->NoteRun(plan);
     NoteScan(context, bind.snapshot->info());
@@ -180,7 +190,7 @@ db::unique_ptr<db::BaseStatistics> Statistics(ClientContext& context, const db::
     if (column >= snapshot.schema().columns.size() || snapshot.Groups(io).size() != 1) return nullptr;
     const auto list = snapshot.Files(io, 0, {});
     if (list->files.size() != 1) return nullptr;
-    const auto all = io.cache.GetOrLoad<FileStatistics>("statistics " + snapshot.info().cache_key, [&] {
+    const auto all = io.cache.GetOrLoad<FileStatistics>(snapshot.info().cache_key, [&] {
       return ReadStatistics(context, io.store, list->files.front(), snapshot.schema().columns);
     });
     return all->columns[column] ? all->columns[column]->ToUnique() : nullptr;

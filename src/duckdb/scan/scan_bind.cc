@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "duckdb/scan/predicates.h"
-#include "duckdb/values.h"
+#include "duckdb/base/predicates.h"
+#include "duckdb/base/values.h"
 
 namespace lakedex::duck {
 namespace {
@@ -51,7 +51,8 @@ void Encode(const Condition& condition, std::string& out) {
     PutZigzag(out, term.id);
     PutVarint(out, term.path.size());
     for (const int id : term.path) PutZigzag(out, id);
-    put(term.entry, term.lower);
+    put(term.entry, false);
+    PutVarint(out, term.extractor_number());
     PutVarint(out, values.ranges().size());
     for (const Range& range : values.ranges()) {
       put(range.low, range.low_inclusive);
@@ -77,9 +78,9 @@ struct BoundColumns {
 db::unique_ptr<ScanBind> BindSnapshot(const Io& io, std::shared_ptr<const Snapshot> snapshot,
                                       db::vector<LogicalType>& types, Names& names) {
   const SnapshotInfo& info = snapshot->info();
-  const auto columns = io.cache.GetOrLoad<BoundColumns>("columns " + info.cache_key, [&] {
-    io.cache.AddToFamily("columns " + info.root, "columns " + info.cache_key);
-    io.cache.AddToFamily("bound snapshots " + info.metadata_path, info.cache_key);
+  const auto columns = io.cache.GetOrLoad<BoundColumns>(info.cache_key, [&] {
+    io.cache.AddToFamily<BoundColumns>(info.root, info.cache_key);
+    io.cache.AddToFamily<Snapshot>("bound " + info.metadata_path, info.cache_key);
     BoundColumns made;
     for (const Field& column : snapshot->schema().columns) {
       made.types.push_back(TypeOf(column));

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "duckdb/outputs.h"
+#include "duckdb/base/outputs.h"
 #include "duckdb/scan/join_keys.h"
 #include "duckdb/scan/official_scan.h"
 #include "planner/planner.h"

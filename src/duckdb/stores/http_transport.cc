@@ -1,8 +1,8 @@
 #include "duckdb/stores/http_transport.h"
 
 #include "common/error.h"
-#include "duckdb/database.h"
-#include "duckdb/settings.h"
+#include "duckdb/base/database.h"
+#include "duckdb/base/settings.h"
 #include "duckdb/stores/s3_access.h"
 
 namespace lakedex::duck {

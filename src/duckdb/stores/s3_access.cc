@@ -1,8 +1,8 @@
 #include "duckdb/stores/s3_access.h"
 
+#include "duckdb/base/settings.h"
 #include "duckdb/catalog/catalog_tables.h"
 #include "duckdb/catalog/private_catalogs.h"
-#include "duckdb/settings.h"
 
 namespace lakedex::duck {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "duckdb/api.h"
+#include "duckdb/compat/api.h"
 #include "storage/s3/transport.h"
 
 namespace lakedex::duck {

@@ -1,5 +1,6 @@
 #include "duckdb/stores/stores.h"
 
+#include "duckdb/base/settings.h"
 #include "storage/path.h"
 
 namespace lakedex::duck {
@@ -10,24 +11,24 @@ using std::chrono::seconds;
 constexpr s3::Patience kPatient{.per_attempt = seconds(15), .in_all = seconds(15), .attempts = 8, .least_attempts = 3};
 constexpr s3::Patience kImpatient{.per_attempt = seconds(2), .in_all = seconds(2), .attempts = 3};
 
-struct Outage {
-  std::string message;
-  std::chrono::steady_clock::time_point until;
-  seconds pause;
-
-  size_t MemoryBytes() const { return message.size(); }
-};
-
 }  // namespace
 
-Stores::Stores(ClientContext& context, Cache& cache, std::string optional_home)
+Stores::Stores(ClientContext& context, Database& database, std::string optional_home)
     : context_(context),
-      cache_(cache),
+      backoff_(database.backoff),
       optional_home_(std::move(optional_home)),
       other_(context),
       transport_(context),
-      s3_(transport_, cache, kPatient),
-      impatient_s3_(transport_, cache, kImpatient) {}
+      s3_(transport_, database.cache, kPatient),
+      impatient_s3_(transport_, database.cache, kImpatient) {}
+
+void RequireStoreForHome(const std::string& path) {
+  if (s3::IsS3Path(path)) {
+    const s3::Location checked(path);
+  } else if (IsRemote(path)) {
+    OtherStore::RefuseHome(path);
+  }
+}
 
 Store& Stores::Route(const std::string& path) {
   const bool is_local = RemoteScheme(path).empty();
@@ -51,25 +52,6 @@ bool Stores::IsInOptionalHome(std::string_view path) const {
   if (optional_home_.empty() || !path.starts_with(optional_home_)) return false;
   path.remove_prefix(optional_home_.size());
   return path == "/log" || path.starts_with("/log/") || path.starts_with("/indexes/");
-}
-
-void Stores::RequireNoOutage() {
-  const auto outage = cache_.Find<Outage>("outage " + optional_home_);
-  if (outage && std::chrono::steady_clock::now() < outage->until) {
-    Fail(ErrorKind::kStorage, outage->message, " Queries leave the home alone for ", outage->pause.count(), " s.");
-  }
-}
-
-void Stores::RecordOutage(const Error& error) {
-  constexpr seconds kShortestPause(5);
-  constexpr seconds kLongestPause(80);
-  const std::string key = "outage " + optional_home_;
-  const auto now = std::chrono::steady_clock::now();
-  const auto last = cache_.Find<Outage>(key);
-  if (last && now < last->until) return;
-  const bool goes_on = last && now < last->until + kLongestPause;
-  const seconds pause = goes_on ? std::min(2 * last->pause, kLongestPause) : kShortestPause;
-  cache_.Put<Outage>(key, std::make_shared<Outage>(Outage{error.what(), now + pause, pause}));
 }
 
 }  // namespace lakedex::duck

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "duckdb/base/database.h"
 #include "duckdb/stores/http_transport.h"
 #include "duckdb/stores/other_store.h"
 #include "storage/local_store.h"
@@ -12,7 +13,7 @@ namespace lakedex::duck {
 class Stores : public Store {
  public:
   // A query can do without its home. So an S3 `optional_home` gets little time, and after a failure none for a while.
-  Stores(ClientContext& context, Cache& cache, std::string optional_home);
+  Stores(ClientContext& context, Database& database, std::string optional_home);
 
   std::optional<FileInfo> Stat(const std::string& path) override {
     return On(path, [&](Store& store) { return store.Stat(path); });
@@ -51,22 +52,20 @@ class Stores : public Store {
   std::invoke_result_t<Work, Store&> On(const std::string& path, const Work& work) {
     Store& store = Route(path);
     if (&store != &impatient_s3_) return work(store);
-    RequireNoOutage();
+    backoff_.RequireReady(optional_home_);
     try {
       return work(store);
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kStorage) RecordOutage(error);
+      if (error.kind() == ErrorKind::kStorage) backoff_.NoteFailure(optional_home_, error.what());
       throw;
     }
   }
 
   Store& Route(const std::string& path);
   bool IsInOptionalHome(std::string_view path) const;
-  void RequireNoOutage();
-  void RecordOutage(const Error& error);
 
   ClientContext& context_;
-  Cache& cache_;
+  Backoff& backoff_;
   std::string optional_home_;
   LocalStore local_;
   OtherStore other_;

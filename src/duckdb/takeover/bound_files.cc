@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "duckdb/base/values.h"
 #include "duckdb/scan/scan_bind.h"
-#include "duckdb/values.h"
 #include "storage/path.h"
 #include "table/files/file_set.h"
 #include "table/files/open_files.h"
@@ -116,8 +116,8 @@ BoundFiles BindFiles(const OfficialCall& call, const ListedFiles& listed, const 
   }
   const bool is_union = bind.file_options.union_by_name;
   const auto is_bound = [&](const Field& column) { return FindField(columns, column.id) != nullptr; };
-  if (IsText(listed.format) && !is_union &&
-      (!files.has_one_dialect() || !std::ranges::all_of(files.columns(), is_bound))) {
+  const bool reads_alike = files.has_one_dialect() && (kDetectsQuotingPerFile || files.has_one_quoting());
+  if (IsText(listed.format) && !is_union && (!reads_alike || !std::ranges::all_of(files.columns(), is_bound))) {
     return {.obstacle =
                 "The files differ in their columns or their dialect. Give the reader union_by_name := true, or query "
                 "lakedex_scan."};

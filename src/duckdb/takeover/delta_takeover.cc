@@ -1,4 +1,4 @@
-#include "duckdb/arguments.h"
+#include "duckdb/base/arguments.h"
 #include "duckdb/scan/scan_bind.h"
 #include "duckdb/takeover/takeover.h"
 #include "storage/path.h"

@@ -103,7 +103,7 @@ Replacement ForFileReader(const OfficialCall& call, FileFormat format) {
     const std::string table_id = source.TableId(format);
     const std::string reading = Concat(ReadingOf(call), StateOf(call.io.store, paths));
     // The bind takes far longer than a lookup: it samples texts, and may read every footer.
-    const auto bound = call.io.cache.GetOrLoad<BoundFiles>(Concat("bound ", table_id, reading), [&] {
+    const auto bound = call.io.cache.GetOrLoad<BoundFiles>(Concat(table_id, reading), [&] {
       return BindFiles(call, {source, format, std::move(paths), *prefix}, *options, reading);
     });
     if (!bound->obstacle.empty()) NoteLeftToReader(call.context, table_id, bound->obstacle);

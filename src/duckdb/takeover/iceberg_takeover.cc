@@ -1,5 +1,5 @@
-#include "duckdb/arguments.h"
-#include "duckdb/settings.h"
+#include "duckdb/base/arguments.h"
+#include "duckdb/base/settings.h"
 #include "duckdb/takeover/takeover.h"
 #include "storage/path.h"
 #include "table/iceberg/locate.h"

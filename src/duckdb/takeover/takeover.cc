@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include "duckdb/catalog/catalog_takeover.h"
-#include "duckdb/engine.h"
-#include "duckdb/errors.h"
+#include "duckdb/base/errors.h"
+#include "duckdb/base/settings.h"
+#include "duckdb/engine/engine.h"
 #include "duckdb/optimizer/source.h"
 #include "duckdb/scan/scan.h"
-#include "duckdb/settings.h"
+#include "duckdb/takeover/catalog_takeover.h"
 #include "storage/path.h"
 
 namespace lakedex::duck {

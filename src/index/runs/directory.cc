@@ -7,10 +7,10 @@ void KeyBounds::Add(Key first, Key last) {
   values_.insert(values_.end(), last.begin(), last.end());
 }
 
-void KeyBounds::AddAround(const KeyBounds& parts, Order order) {
+void KeyBounds::AddAround(const KeyBounds& parts, bool is_spatial) {
   Add(parts.First(0), parts.Last(parts.size() - 1));
   const std::span<Scalar> added = std::span(values_).last(2 * key_count_);
-  for (size_t part = 0; order == Order::kCurve && part < parts.size(); ++part) {
+  for (size_t part = 0; is_spatial && part < parts.size(); ++part) {
     for (size_t key = 0; key < key_count_; ++key) {
       added[key] = std::min(added[key], parts.First(part)[key]);
       added[key_count_ + key] = std::max(added[key_count_ + key], parts.Last(part)[key]);

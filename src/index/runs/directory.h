@@ -13,8 +13,8 @@ constexpr size_t kBlockRows = 1024;
 
 using Key = std::span<const Scalar>;
 
-// The first and the last key of each of a sequence of blocks or leaves. Along a curve they are instead the least and
-// the greatest value of each key column.
+// The first and the last key of each of a sequence of blocks or leaves. In a spatial order they are instead the least
+// and the greatest value of each key column.
 class KeyBounds {
  public:
   KeyBounds() = default;
@@ -26,7 +26,7 @@ class KeyBounds {
 
   void Add(Key first, Key last);
   // Adds one pair that bounds all of `parts`.
-  void AddAround(const KeyBounds& parts, Order order);
+  void AddAround(const KeyBounds& parts, bool is_spatial);
   void Encode(std::string& out) const;
   static KeyBounds Decode(ByteReader& in, size_t key_count);
   size_t MemoryBytes() const;

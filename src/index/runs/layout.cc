@@ -4,9 +4,10 @@
 
 namespace lakedex {
 
-Layout::Layout(std::vector<Field> columns, size_t key_count, Arrangement arrangement)
-    : columns_(std::move(columns)), key_count_(key_count), arrangement_(std::move(arrangement)) {
-  if (order() == Order::kHash) {
+Layout::Layout(std::vector<Field> columns, size_t key_count, KindPtr kind)
+    : columns_(std::move(columns)), key_count_(key_count), kind_(std::move(kind)) {
+  if (kind_ && kind_->stores_entries()) order_ = kind_->entry_order();
+  if (order().buckets() > 0) {
     columns_.insert(columns_.begin(), {.id = -1, .name = std::string(kBucketColumn), .kind = TypeKind::kInt});
     ++key_count_;
   }
@@ -17,6 +18,11 @@ Layout::Layout(std::vector<Field> columns, size_t key_count, Arrangement arrange
     primitives_.push_back({.physical = Physical::kInt32, .path = {std::string(kFileColumn)}});
     primitives_.push_back({.physical = Physical::kInt64, .path = {std::string(kPositionColumn)}});
   }
+}
+
+const EntryOrder& Layout::ByKeys() {
+  static const EntryOrder kByKeys;
+  return kByKeys;
 }
 
 std::optional<size_t> Layout::Find(const Term& term) const {

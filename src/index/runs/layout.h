@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "index/arrangement.h"
+#include "index/kind.h"
+#include "index/runs/entry_order.h"
 #include "table/schema.h"
 
 namespace lakedex {
@@ -42,13 +43,14 @@ class Layout {
   static constexpr std::string_view kPositionColumn = "_lakedex_position";
 
   Layout() = default;
-  // The first `key_count` columns are the keys. A hash layout puts the bucket before them, as a key of its own.
-  Layout(std::vector<Field> columns, size_t key_count, Arrangement arrangement = {});
+  // The first `key_count` columns are the keys. A bucket goes before them, as a key of its own. Without a kind it only
+  // describes entries that are not stored.
+  Layout(std::vector<Field> columns, size_t key_count, KindPtr kind = nullptr);
 
-  const Arrangement& arrangement() const { return arrangement_; }
-  Order order() const { return arrangement_.order; }
+  const KindPtr& kind() const { return kind_; }
+  const EntryOrder& order() const { return *order_; }
   // These three are without the bucket.
-  size_t first_table_column() const { return order() == Order::kHash ? 1 : 0; }
+  size_t first_table_column() const { return order().buckets() > 0 ? 1 : 0; }
   std::span<const Field> table_columns() const { return std::span(columns_).subspan(first_table_column()); }
   std::span<const Field> table_keys() const { return table_columns().first(key_count_ - first_table_column()); }
   // The place in columns() of the one that stands for `term`.
@@ -63,11 +65,13 @@ class Layout {
   size_t FirstPrimitive(size_t column) const { return first_primitives_[column]; }
 
  private:
+  static const EntryOrder& ByKeys();
   void AddPrimitives(const Field& field, PrimitiveColumn primitive, bool required);
 
   std::vector<Field> columns_;
   size_t key_count_ = 0;
-  Arrangement arrangement_;
+  KindPtr kind_;
+  const EntryOrder* order_ = &ByKeys();
   std::vector<PrimitiveColumn> primitives_;
   std::vector<size_t> first_primitives_;
 };

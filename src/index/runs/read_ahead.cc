@@ -7,6 +7,8 @@
 namespace lakedex {
 namespace {
 
+using LeafChunk = CachedText<struct LeafChunkTag>;
+
 constexpr uint64_t kChunkBytes = uint64_t{512} << 10;
 
 std::string ChunkKey(const std::string& path, uint64_t start) {
@@ -34,7 +36,7 @@ void ReadAhead::Expect(const Block& block, std::span<const size_t> primitives, b
 
 bool ReadAhead::TakeKept(Cache& cache, Stretch& stretch) {
   for (uint64_t at = stretch.start; at < stretch.end; at += kChunkBytes - (at % kChunkBytes)) {
-    const auto chunk = cache.Find<CachedText>(ChunkKey(stretch.path, at - (at % kChunkBytes)));
+    const auto chunk = cache.Find<LeafChunk>(ChunkKey(stretch.path, at - (at % kChunkBytes)));
     if (!chunk) return false;
     stretch.bytes.append(chunk->text, at % kChunkBytes, stretch.end - at);
   }
@@ -46,8 +48,8 @@ void ReadAhead::FetchAndKeep(const Io& io, Stretch& stretch) {
   stretch.end = std::min(stretch.kept_size, (stretch.end + kChunkBytes - 1) / kChunkBytes * kChunkBytes);
   stretch.bytes = io.store.ReadRange(stretch.path, stretch.start, stretch.end - stretch.start);
   for (uint64_t at = 0; at < stretch.bytes.size(); at += kChunkBytes) {
-    io.cache.Put<CachedText>(ChunkKey(stretch.path, stretch.start + at),
-                             std::make_shared<CachedText>(CachedText{stretch.bytes.substr(at, kChunkBytes)}));
+    io.cache.Put<LeafChunk>(ChunkKey(stretch.path, stretch.start + at),
+                            std::make_shared<LeafChunk>(LeafChunk{stretch.bytes.substr(at, kChunkBytes)}));
   }
 }
 

@@ -8,23 +8,9 @@
 namespace lakedex {
 namespace {
 
-void EncodeParameters(const Arrangement& arrangement, std::string& out) {
-  if (arrangement.order == Order::kHash) PutVarint(out, arrangement.buckets);
-  if (!arrangement.is_skipping()) return;
-  for (const uint8_t set : arrangement.sketches) PutFixed(out, set);
-  PutFixed(out, arrangement.false_positive_rate);
-}
-
-Arrangement DecodeArrangement(uint64_t order, size_t key_count, ByteReader& in) {
-  if (order > static_cast<uint64_t>(Order::kSketches)) Fail(ErrorKind::kCorrupt, "its layout is unknown");
-  Arrangement arrangement{static_cast<Order>(order)};
-  if (arrangement.order == Order::kHash) arrangement.buckets = static_cast<int>(in.Varint());
-  if (arrangement.is_skipping()) {
-    for (const char set : in.Take(key_count)) arrangement.sketches.push_back(set);
-    arrangement.false_positive_rate = in.Fixed<double>();
-  }
-  arrangement.RequireValid(key_count);
-  return arrangement;
+bool HasCast(const Field& column) {
+  return !column.cast.empty() || (column.derivation && HasCast(column.derivation->source)) ||
+         std::ranges::any_of(column.children, HasCast);
 }
 
 }  // namespace
@@ -34,8 +20,8 @@ std::string RunHeader::Encode() const {
   PutVarint(out, layout.table_keys().size());
   PutVarint(out, layout.table_columns().size());
   for (const Field& column : layout.table_columns()) column.Encode(out);
-  PutVarint(out, (static_cast<uint64_t>(layout.order()) * 2) + (by_mapped_names ? 1 : 0));
-  EncodeParameters(layout.arrangement(), out);
+  PutVarint(out, (layout.kind()->number() * 2) + (by_mapped_names ? 1 : 0));
+  layout.kind()->EncodeParameters(out);
   PutVarint(out, constant_ids.size());
   for (const int id : constant_ids) PutZigzag(out, id);
   PutVarint(out, file_count);
@@ -54,7 +40,11 @@ std::string RunHeader::Encode() const {
     leaf.file.Encode(out);
     leaf.directory.Encode(out);
   }
-  if (!calendar.empty()) PutString(out, calendar);
+  if (!calendar.empty() || !tagged.empty()) PutString(out, calendar);
+  for (const auto& [tag, section] : tagged) {
+    PutString(out, tag);
+    section.Encode(out);
+  }
   return out;
 }
 
@@ -69,7 +59,7 @@ RunHeader RunHeader::Decode(std::string_view bytes) {
     Fail(ErrorKind::kCorrupt, "a column's type is not valid");
   }
   const uint64_t flags = in.Varint();
-  RunHeader header{Layout(std::move(columns), key_count, DecodeArrangement(flags / 2, key_count, in)), flags % 2 != 0};
+  RunHeader header{Layout(std::move(columns), key_count, DecodeKind(flags / 2, key_count, in)), flags % 2 != 0};
   header.constant_ids.resize(in.Length());
   for (int& id : header.constant_ids) id = static_cast<int>(in.Zigzag());
   header.file_count = in.Varint();
@@ -86,16 +76,21 @@ RunHeader RunHeader::Decode(std::string_view bytes) {
   }
   header.bounds = KeyBounds::Decode(in, header.layout.key_count());
   header.leaves.resize(header.bounds.size());
-  Int128 blocks = 0;
   for (LeafInfo& leaf : header.leaves) {
     leaf = {in.Varint(), in.Varint(), in.Varint(), Section::Decode(in), Section::Decode(in)};
-    blocks += leaf.blocks;
   }
-  if (header.layout.arrangement().is_skipping() && blocks != header.file_count) {
-    Fail(ErrorKind::kCorrupt, "its sketches are not of its files");
-  }
+  header.layout.kind()->Check(header);
   if (!in.done()) header.calendar = in.String();
+  while (!in.done()) {
+    const std::string tag(in.String());
+    header.tagged[tag] = Section::Decode(in);
+  }
   return header;
+}
+
+Features RunHeader::RequiredFeatures() const {
+  if (std::ranges::none_of(layout.columns(), HasCast)) return {};
+  return {std::string(kCastFeature)};
 }
 
 struct Run::Identities {
@@ -114,7 +109,7 @@ struct Run::Numbers {
 };
 
 std::shared_ptr<const Run> Run::Open(const Io& io, const Index& index, const RunRef& ref) {
-  return io.cache.GetOrLoad<Run>(Concat("run ", ref.stem, index.folder()), [&] { return Run(io, index, ref); });
+  return io.cache.GetOrLoad<Run>(Concat(ref.stem, index.folder()), [&] { return Run(io, index, ref); });
 }
 
 Run::Run(const Io& io, Index index, RunRef ref)
@@ -135,6 +130,11 @@ std::string Run::Read(const Io& io, const Section& section) const {
   return bytes;
 }
 
+std::optional<std::string> Run::ReadTagged(const Io& io, std::string_view tag) const {
+  const auto found = header_.tagged.find(tag);
+  return found == header_.tagged.end() ? std::nullopt : std::optional(Read(io, found->second));
+}
+
 std::optional<size_t> Run::FindColumn(const Field& column) const {
   const auto place = layout().Find(column.term());
   return place && ReadsAlike(layout().columns()[*place], column, header_.by_mapped_names) ? place : std::nullopt;
@@ -145,13 +145,13 @@ bool Run::IsConstant(int field_id) const {
 }
 
 std::shared_ptr<const LeafDirectory> Run::Directory(const Io& io, size_t leaf) const {
-  return io.cache.GetOrLoad<LeafDirectory>(Concat("directory ", leaf, path_), [&] {
+  return io.cache.GetOrLoad<LeafDirectory>(Concat(leaf, path_), [&] {
     return ReadingOwn(path_, [&] { return LeafDirectory::Decode(DirectoryBytes(io, leaf), layout()); });
   });
 }
 
 std::shared_ptr<const Run::Identities> Run::ReadIdentities(const Io& io, size_t section) const {
-  return io.cache.GetOrLoad<Identities>(Concat("identities ", section, path_), [&] {
+  return io.cache.GetOrLoad<Identities>(Concat(section, path_), [&] {
     Identities identities{Read(io, header_.file_sections.at(section))};
     const uint64_t left = header_.file_count - (section * RunHeader::kFilesPerSection);
     identities.offsets.resize(std::min(left, RunHeader::kFilesPerSection));
@@ -175,7 +175,7 @@ DataFile Run::File(const Io& io, uint32_t number) const {
 std::optional<uint32_t> Run::FindFile(const Io& io, const DataFile& file) const {
   if (file.generation < header_.least_generation || file.generation > header_.greatest_generation) return std::nullopt;
   const std::hash<std::string_view> hash;
-  const auto numbers = io.cache.GetOrLoad<Numbers>("numbers " + path_, [&] {
+  const auto numbers = io.cache.GetOrLoad<Numbers>(path_, [&] {
     Numbers all;
     for (size_t section = 0; section < header_.file_sections.size(); ++section) {
       const auto identities = ReadIdentities(io, section);

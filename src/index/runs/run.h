@@ -15,7 +15,7 @@ struct LeafInfo {
   // In its file name.
   uint64_t number = 0;
   uint64_t rows = 0;
-  // For sketches, the data files.
+  // The parts of a leaf that its kind counts.
   uint64_t blocks = 0;
   // The whole file.
   Section file;
@@ -46,17 +46,21 @@ struct RunHeader {
   KeyBounds bounds;
   // Set if only a host with this Host::calendar would read the same values from the data files.
   std::string calendar;
+  // Further sections of the run's file, by tag. A reader passes over a tag that it does not know, so one that it must
+  // understand comes with a required feature.
+  std::map<std::string, Section, std::less<>> tagged;
 
   std::string Encode() const;
   static RunHeader Decode(std::string_view bytes);
+  Features RequiredFeatures() const;
 };
 
-// The entries or the sketches of some data files, in immutable leaves. Thread-safe. Reads fail with kIndexDamaged.
+// What an index holds of some data files, in immutable leaves. Thread-safe. Reads fail with kIndexDamaged.
 class Run {
  public:
   static std::shared_ptr<const Run> Open(const Io& io, const Index& index, const RunRef& ref);
-  static std::string LeafName(std::string_view stem, uint64_t number, Order order = Order::kSorted) {
-    return Concat(stem, "-", number, order == Order::kSketches ? ".sketch" : ".parquet");
+  static std::string LeafName(std::string_view stem, uint64_t number, const Layout& layout) {
+    return Concat(stem, "-", number, layout.kind()->type().leaf_extension());
   }
   static std::string FileName(std::string_view stem) { return Concat(stem, ".run"); }
 
@@ -67,7 +71,7 @@ class Run {
   const RunHeader& header() const { return header_; }
   const Layout& layout() const { return header_.layout; }
   std::string LeafPath(size_t leaf) const {
-    return index_.PathOf(LeafName(ref_.stem, header_.leaves[leaf].number, layout().order()));
+    return index_.PathOf(LeafName(ref_.stem, header_.leaves[leaf].number, layout()));
   }
 
   // Where the layout has `column`, if its entries are what the table would give for it.
@@ -77,6 +81,8 @@ class Run {
 
   std::shared_ptr<const LeafDirectory> Directory(const Io& io, size_t leaf) const;
   std::string DirectoryBytes(const Io& io, size_t leaf) const { return Read(io, header_.leaves[leaf].directory); }
+  // Nothing if the run has no section with this tag.
+  std::optional<std::string> ReadTagged(const Io& io, std::string_view tag) const;
   // Without its path.
   DataFile File(const Io& io, uint32_t number) const;
   std::optional<uint32_t> FindFile(const Io& io, const DataFile& file) const;

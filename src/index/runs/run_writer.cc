@@ -53,7 +53,7 @@ void AddFiles(const std::vector<RunFile>& files, RunHeader& header, std::string&
 RunWriter::Leaf RunWriter::LeafOf(size_t slice, const LeafDirectory& directory) const {
   Leaf leaf{slice, {.blocks = directory.block_count()}, KeyBounds(layout_.key_count()), directory.Encode()};
   for (size_t block = 0; block < directory.block_count(); ++block) leaf.info.rows += directory.RowsOf(block);
-  leaf.bounds.AddAround(directory.bounds, layout_.order());
+  leaf.bounds.AddAround(directory.bounds, layout_.order().is_spatial());
   return leaf;
 }
 
@@ -62,18 +62,23 @@ void RunWriter::AddLeaf(size_t slice, std::string_view bytes, const LeafDirector
 }
 
 void RunWriter::AdoptLeaf(uint64_t number, const Section& file, const LeafDirectory& directory) {
-  elsewhere_.adopt(Run::LeafName(stem_, number, layout_.order()), file.size);
+  elsewhere_.adopt(Run::LeafName(stem_, number, layout_), file.size);
   const std::scoped_lock lock(mutex_);
   LeafInfo& info = leaves_.emplace_back(LeafOf(0, directory)).info;
   info.number = number;
   info.file = file;
 }
 
-void RunWriter::AddSketchLeaf(std::string_view bytes, std::string directory, uint64_t files, uint64_t rows) {
-  Leaf leaf{0, {.rows = rows, .blocks = files}, KeyBounds(layout_.key_count()), std::move(directory)};
+void RunWriter::AddOpaqueLeaf(std::string_view bytes, std::string directory, uint64_t blocks, uint64_t rows) {
+  Leaf leaf{0, {.rows = rows, .blocks = blocks}, KeyBounds(layout_.key_count()), std::move(directory)};
   const std::vector<Scalar> nulls(layout_.key_count());
   leaf.bounds.Add(nulls, nulls);
   Add(std::move(leaf), bytes);
+}
+
+void RunWriter::AddTagged(const std::string& tag, std::string bytes) {
+  const std::scoped_lock lock(mutex_);
+  tagged_[tag] = std::move(bytes);
 }
 
 void RunWriter::Add(Leaf leaf, std::string_view bytes) {
@@ -82,7 +87,7 @@ void RunWriter::Add(Leaf leaf, std::string_view bytes) {
   const uint64_t number = leaf.info.number = leaves_.size();
   leaves_.push_back(std::move(leaf));
   lock.unlock();
-  write_(Run::LeafName(stem_, number, layout_.order()), bytes);
+  write_(Run::LeafName(stem_, number, layout_), bytes);
 }
 
 RunRef RunWriter::Finish(const std::vector<RunFile>& files, bool by_mapped_names, std::string calendar) {
@@ -99,6 +104,8 @@ RunRef RunWriter::Finish(const std::vector<RunFile>& files, bool by_mapped_names
     ref.bytes += leaf.info.file.size;
   }
   AddFiles(files, header, out);
+  for (const auto& [tag, bytes] : tagged_) header.tagged[tag] = Section::Append(out, bytes);
+  ref.required = header.RequiredFeatures();
   ref.header = Section::Append(out, header.Encode());
   ref.bytes += out.size();
   write_(Run::FileName(stem_), out);
@@ -136,7 +143,7 @@ void LeafWriter::FlushBlock() {
   for (size_t key = 0; key < run_.layout().key_count(); ++key) {
     first.push_back(primitives_[key].ScalarAt(primitives[key], 0));
     last.push_back(primitives_[key].ScalarAt(primitives[key], primitives_[key].size() - 1));
-    for (size_t row = 0; run_.layout().order() == Order::kCurve && row < primitives_[key].size(); ++row) {
+    for (size_t row = 0; run_.layout().order().is_spatial() && row < primitives_[key].size(); ++row) {
       const Scalar value = primitives_[key].ScalarAt(primitives[key], row);
       if (value < first.back()) first.back() = value;
       if (value > last.back()) last.back() = value;

@@ -39,8 +39,10 @@ class RunWriter {
   void AdoptLeaf(uint64_t number, const Section& file, const LeafDirectory& directory);
   // Leaves are in key order by `slice`, then by the order of the calls.
   void AddLeaf(size_t slice, std::string_view bytes, const LeafDirectory& directory);
-  // In the order of the data files.
-  void AddSketchLeaf(std::string_view bytes, std::string directory, uint64_t files, uint64_t rows);
+  // A leaf in a form of its kind's own, which has no key bounds. Such leaves are in the order of the calls.
+  void AddOpaqueLeaf(std::string_view bytes, std::string directory, uint64_t blocks, uint64_t rows);
+  // See RunHeader::tagged.
+  void AddTagged(const std::string& tag, std::string bytes);
   // Some entry has a value below its primitive column's `modern_from`.
   void NoteAncient() { has_ancient_ = true; }
   bool has_ancient() const { return has_ancient_; }
@@ -63,6 +65,7 @@ class RunWriter {
   Elsewhere elsewhere_;
   std::mutex mutex_;
   std::vector<Leaf> leaves_;
+  std::map<std::string, std::string> tagged_;
   std::atomic<bool> has_ancient_ = false;
 };
 

@@ -7,6 +7,7 @@
 
 #include "planner/advisor/search.h"
 #include "planner/indexes.h"
+#include "planner/kind_planning.h"
 #include "planner/reasons.h"
 #include "storage/path.h"
 #include "table/parse_term.h"
@@ -33,19 +34,15 @@ States PresentStates(const Io& io, const Home& home, const Workload& workload) {
   return states;
 }
 
-std::multimap<std::string, Term> KeysOf(const States& states) {
-  std::multimap<std::string, Term> keys;
-  for (const auto& state : states) {
-    for (const ColumnRef& key : state->definition.keys) keys.emplace(state->definition.table_id, key.term);
-  }
-  return keys;
+std::vector<Definition> DefinitionsOf(const States& states) {
+  std::vector<Definition> definitions;
+  definitions.reserve(states.size());
+  for (const auto& state : states) definitions.push_back(state->definition);
+  return definitions;
 }
 
 PlannedIndex Planned(Model& model, const Definition& definition, uint64_t bytes) {
-  const Arrangement& arrangement = definition.arrangement;
-  PlannedIndex index{.design = {arrangement.order, {}, arrangement.sketches, arrangement.false_positive_rate},
-                     .bytes = static_cast<double>(bytes),
-                     .name = definition.name};
+  PlannedIndex index{.design = {definition.kind}, .bytes = static_cast<double>(bytes), .name = definition.name};
   while (model.tables().at(index.table).snapshot->info().table_id != definition.table_id) ++index.table;
   for (const ColumnRef& key : definition.keys) index.design.keys.push_back(key.term);
   for (const ColumnRef& column : definition.include) index.include.insert(column.term);
@@ -85,28 +82,14 @@ std::string NameFor(const Definition& definition, std::set<std::string>& taken) 
   return name;
 }
 
-// One number for all, since a join needs equal ones: a few tasks for each core, and none of them long.
-int BucketsFor(Model& model, const States& present) {
-  constexpr uint64_t kTasksPerCore = 4;
-  constexpr uint64_t kRowsPerTask = 4'000'000;
-  if (model.workload().cores == 0) return Arrangement::kDefaultBuckets;
-  for (const auto& state : present) {
-    if (state->definition.arrangement.order == Order::kHash) return state->definition.arrangement.buckets;
-  }
-  uint64_t tasks = kTasksPerCore * model.workload().cores;
-  for (const TableModel& table : model.tables())
-    tasks = std::max(tasks, table.sample.value().table().rows / kRowsPerTask);
-  return static_cast<int>(std::min<uint64_t>(std::bit_ceil(tasks), Arrangement::kMostBuckets));
-}
-
-Definition DefinitionOf(const PlannedIndex& index, const TableModel& table, int buckets) {
+Definition DefinitionOf(const PlannedIndex& index, const TableModel& table) {
   const SnapshotInfo& info = table.snapshot->info();
   const Design& design = index.design;
   Definition definition{.table_id = info.table_id,
                         .source = info.root,
                         .format = info.format,
                         .reader_options = table.reader_options,
-                        .arrangement = {design.order, design.order == Order::kHash ? buckets : 0, design.sketches}};
+                        .kind = design.kind};
   const auto column = [&](const Term& term) { return ColumnRef{term, TermText(table.snapshot->schema(), term)}; };
   std::ranges::transform(design.keys, std::back_inserter(definition.keys), column);
   std::ranges::transform(index.include, std::back_inserter(definition.include), column);
@@ -121,15 +104,16 @@ void Reject(const PlannedIndex& index, const Definition& definition, const ScanM
     if (!index.Holds(term)) lacked.push_back(TermText(schema, term));
   }
   const bool is_searched = IsSearchable(definition, [&](const Term& term) { return scan.lookups.contains(term); });
-  if (!is_searched) {
-    forecast.code = index.design.is_skipping() ? "NO_SKETCH" : "NO_KEY_FILTER";
-    forecast.message = (index.design.is_skipping() ? NoSketchMessage : NoFilterMessage)(definition, schema);
-  } else if (!index.design.is_skipping() && !lacked.empty() && access.covered_cost < scan.plain_cost) {
+  if (!is_searched || (!definition.kind->stores_entries() && std::isinf(access.fetching.cost))) {
+    Rejection rejection = definition.kind->planning().Unsearched(definition, schema);
+    forecast.code = std::move(rejection.code);
+    forecast.message = std::move(rejection.message);
+  } else if (access.covered.entries && !lacked.empty()) {
     forecast.code = "LACKS_COLUMN";
     forecast.message = LackMessage(lacked);
   } else {
     forecast.code = "COSTLIER";
-    forecast.message = "It looks little cheaper than the table, or than another index.";
+    forecast.message = "The table, or another index, looks cheaper.";
   }
 }
 
@@ -138,7 +122,7 @@ void Reject(const PlannedIndex& index, const Definition& definition, const ScanM
 std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workload& workload,
                                    std::optional<uint64_t> budget, Target target) {
   const States states = PresentStates(io, home, workload);
-  Model model(io, workload, target, KeysOf(states));
+  Model model(io, workload, target, DefinitionsOf(states));
   const std::vector<PlannedIndex> present = Present(model, states);
   uint64_t table_bytes = 0;
   for (const TableModel& table : model.tables()) table_bytes += table.sample.value().table().bytes;
@@ -149,7 +133,7 @@ std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workloa
   for (size_t place = present.size(); place < after.indexes.size(); ++place) {
     const PlannedIndex& index = after.indexes[place];
     const TableModel& table = model.tables()[index.table];
-    Recommendation one{DefinitionOf(index, table, BucketsFor(model, states)), static_cast<uint64_t>(index.bytes)};
+    Recommendation one{DefinitionOf(index, table), static_cast<uint64_t>(index.bytes)};
     // By query: the share of its cost that this index saves.
     std::map<size_t, double> shares;
     for (const size_t scan : table.scans) {
@@ -157,6 +141,7 @@ std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workloa
       const size_t query = workload.scans[scan].query;
       shares[query] += (before.costs[scan] - after.costs[scan]) / before.query_costs[query];
     }
+    if (shares.empty()) continue;
     constexpr double kWorthNaming = 0.01;
     const double least = std::min(kWorthNaming, std::ranges::max(shares | std::views::values));
     double gain = 0;
@@ -192,11 +177,7 @@ Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const 
     if (is_of_table(scan)) RequireIndexable(io, scan);
   }
   const States states = PresentStates(io, home, workload);
-  std::multimap<std::string, Term> terms = KeysOf(states);
-  for (const auto* columns : {&definition.keys, &definition.include}) {
-    for (const ColumnRef& column : *columns) terms.emplace(definition.table_id, column.term);
-  }
-  Model model(io, workload, target, terms);
+  Model model(io, workload, target, DefinitionsOf(states), &definition);
   std::vector<PlannedIndex> indexes = Present(model, states);
   const Selection before(model, indexes);
   const PlannedIndex index = indexes.emplace_back(Planned(model, definition, 0));
@@ -206,16 +187,18 @@ Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const 
   if (!definition.HasKeysIn(table.snapshot->schema())) {
     Fail(ErrorKind::kUsage, "The snapshot that the query reads lacks a key of the index.");
   }
-  Sizes& sizes = table.SizesOf(index.design);
-  double bytes = sizes.OfKeys();
-  for (const Term& term : index.include) bytes += sizes.OfColumn(term);
+  const double bytes = table.BytesOf(index.design, index.include);
   Forecast forecast{static_cast<uint64_t>(bytes), before.query_costs.front() / after.query_costs.front(),
                     std::vector<Forecast::Scan>(workload.scans.size())};
   for (const size_t place : table.scans) {
     const ScanModel& scan = model.scans()[place];
     const Access access = model.Through(index.design, scan);
     Forecast::Scan& one = forecast.scans[place];
-    one = {true, after.winners[place] == indexes.size() - 1, static_cast<uint64_t>(bytes * access.share_read)};
+    // Indexes that rule out files all work together, unless entries take the files' place.
+    const size_t winner = after.winners[place];
+    const bool joins_in = !definition.kind->stores_entries() && !std::isinf(access.fetching.cost) &&
+                          !indexes.at(winner).design.kind->stores_entries();
+    one = {true, winner == indexes.size() - 1 || joins_in, static_cast<uint64_t>(bytes * access.share_read)};
     if (!one.is_served) Reject(index, definition, scan, access, one);
     if (!one.is_served || index.Covers(scan)) continue;
     one.fetched.files = static_cast<uint64_t>(std::max(1.0, std::round(access.files_fetched)));

@@ -1,20 +1,40 @@
 #pragma once
 
+#include <compare>
+
 #include "common/term.h"
-#include "index/arrangement.h"
+#include "index/kind.h"
 
 namespace lakedex::advisor {
 
 // An index, but for its included columns.
 struct Design {
-  Order order = Order::kSorted;
+  KindPtr kind;
   std::vector<Term> keys;
-  // As in Arrangement.
-  std::vector<uint8_t> sketches;
-  double false_positive_rate = Arrangement::kDefaultFalsePositiveRate;
 
-  bool is_skipping() const { return order == Order::kSketches; }
-  auto operator<=>(const Design&) const = default;
+  std::weak_ordering operator<=>(const Design& other) const {
+    if (const auto order = kind->number() <=> other.kind->number(); std::is_neq(order)) return order;
+    if (const auto order = keys <=> other.keys; std::is_neq(order)) return order;
+    return Parameters() <=> other.Parameters();
+  }
+
+ private:
+  std::string Parameters() const {
+    std::string bytes;
+    kind->EncodeParameters(bytes);
+    return bytes;
+  }
+};
+
+// The size of such an index.
+class Sizes {
+ public:
+  virtual ~Sizes() = default;
+
+  // With no included column.
+  virtual double OfKeys() = 0;
+  // What including a column adds.
+  virtual double OfColumn(const Term& term) = 0;
 };
 
 }  // namespace lakedex::advisor

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "planner/advisor/kind_estimates.h"
 #include "planner/cost.h"
 #include "planner/table_files.h"
 
@@ -27,8 +28,64 @@ std::vector<Term> StoredColumns(const ScanShape& shape) {
 
 }  // namespace
 
-Model::Model(const Io& io, const Workload& workload, Target target, const std::multimap<std::string, Term>& more)
-    : workload_(workload), target_(target) {
+double ShareHit(double throws, double places) {
+  return -std::expm1(-throws / std::max(places, 1.0));
+}
+
+std::vector<std::pair<Term, Lookup>> ScanModel::SelectiveLookups() const {
+  constexpr size_t kMostKeys = 3;
+  constexpr double kSelectiveShare = 0.5;
+  std::vector<std::pair<Term, Lookup>> selective(lookups.begin(), lookups.end());
+  std::erase_if(selective, [](const std::pair<Term, Lookup>& one) { return one.second.share > kSelectiveShare; });
+  std::ranges::stable_sort(selective, {}, [](const auto& one) { return one.second.share; });
+  selective.resize(std::min(selective.size(), kMostKeys));
+  return selective;
+}
+
+double ScanModel::CostOfFiles(double count) const {
+  const double read = std::min(count / static_cast<double>(files.files), reading.share_of_rows);
+  return (count * cost::OfDataFiles({1}, shape->snapshot->schema().columns.size(), 0)) +
+         cost::OfDataFiles({0, files.rows}, 0, reading.width * read) +
+         (static_cast<double>(files.rows) * std::min(share, read) * cost_per_probe);
+}
+
+bool ScanModel::Takes(const EntryPath& path, double count) const {
+  const auto replaced = [&] { return cost::FilesWith(static_cast<uint64_t>(std::ceil(count)), files); };
+  return Pays(path, {shape->hashed, !lookups.empty() || shape->other_filters > 0, groups,
+                     shape->snapshot->schema().columns.size(), typed_width, files.files, replaced,
+                     [&](size_t /*most*/) { return reading; }});
+}
+
+double TableModel::BytesOf(const Design& design, const std::set<Term>& include) {
+  constexpr double kBytesPerIndex = 120;
+  double bytes = kBytesPerIndex + static_cast<double>(sample.value().identity_bytes());
+  if (sample->rows().empty()) return bytes;
+  std::unique_ptr<Sizes>& known = sizes[design];
+  if (!known) known = design.kind->estimates().SizesOn(design.keys, *sample, snapshot->schema());
+  bytes += known->OfKeys();
+  for (const Term& term : include) bytes += known->OfColumn(term);
+  return bytes;
+}
+
+Access Model::Through(const Design& design, const ScanModel& scan) const {
+  const Sample& sample = SampleOf(scan);
+  const auto is_known = [&](const Term& key) { return sample.Find(key) != nullptr; };
+  if (!std::ranges::all_of(design.keys, is_known) || scan.files.files == 0) return {};
+  return design.kind->estimates().Through(design.keys, scan, sample);
+}
+
+Model::Model(const Io& io, const Workload& workload, Target target, std::vector<Definition> present,
+             const Definition* imagined)
+    : workload_(workload), target_(target), present_(std::move(present)) {
+  std::multimap<std::string, Term> more;
+  const auto add = [&](const Definition& index, const std::vector<ColumnRef>& columns) {
+    for (const ColumnRef& column : columns) more.emplace(index.table_id, column.term);
+  };
+  for (const Definition& index : present_) add(index, index.keys);
+  if (imagined != nullptr) {
+    add(*imagined, imagined->keys);
+    add(*imagined, imagined->include);
+  }
   std::map<std::string, size_t> places;
   for (const ScanShape& shape : workload.scans) {
     const auto [place, is_new] = places.try_emplace(shape.snapshot->info().table_id, tables_.size());
@@ -136,8 +193,10 @@ void Model::AddJoins(const Io& io, ScanModel& scan) const {
   }
   const std::vector<FileScan> files = FilesOf(io, snapshot, request.predicate);
   for (const FileScan& file : files) scan.files.Add(*file.file);
-  scan.reading = ProbeFiles(io, snapshot.schema(), files, request, kProbedFiles)
-                     .value_or(TableReading{cost::WidthOf(request, snapshot.schema())});
+  scan.groups = snapshot.Groups(io).size();
+  scan.typed_width = cost::WidthOf(request, snapshot.schema());
+  scan.reading =
+      ProbeFiles(io, snapshot.schema(), files, request, kProbedFiles).value_or(TableReading{scan.typed_width});
   scan.plain_cost =
       cost::OfDataFiles(scan.files, snapshot.schema().columns.size(), scan.reading.width * scan.reading.share_of_rows);
   scan.cost_per_probe = scan.shape->joins.empty() ? 0 : kCostPerProbe;

@@ -2,8 +2,10 @@
 
 #include <deque>
 
-#include "planner/advisor/sizes.h"
+#include "planner/advisor/design.h"
+#include "planner/advisor/sample.h"
 #include "planner/advisor/workload.h"
+#include "planner/choice.h"
 #include "planner/table_probe.h"
 
 namespace lakedex::advisor {
@@ -39,17 +41,42 @@ struct ScanModel {
   std::vector<std::pair<Shuffle, double>> shuffles;
   // Of the operators above it.
   double other_cost = 0;
+  // What the planner knows before it reads a footer.
+  size_t groups = 0;
+  double typed_width = 0;
+
+  // The few that leave the fewest rows, in that order.
+  std::vector<std::pair<Term, Lookup>> SelectiveLookups() const;
+  // Of reading this many of its files.
+  double CostOfFiles(double count) const;
+  // Whether the planner would read these entries in place of so many of the files.
+  bool Takes(const EntryPath& path, double count) const;
 };
 
-// A scan through an index. A cost is infinite where the index does not apply.
+// A scan through an index.
 struct Access {
-  double covered_cost = std::numeric_limits<double>::infinity();
+  struct Way {
+    // Infinite where the index does not apply.
+    double cost = std::numeric_limits<double>::infinity();
+    // What the planner would weigh. Nothing for an index that only rules out files.
+    std::optional<EntryPath> entries;
+  };
+
+  Way covered;
   // If the index lacks one of the scan's columns.
-  double fetching_cost = std::numeric_limits<double>::infinity();
+  Way fetching;
+  // Spark then takes the index whatever the planner says.
+  bool spares_shuffle = false;
   // Of the index.
   double share_read = 0;
   double files_fetched = 0;
 };
+
+// For looking into an index at all.
+constexpr double kCostPerIndex = 30;
+
+// The share of `places` that at least one of `throws` falls into.
+double ShareHit(double throws, double places);
 
 struct TableModel {
   std::shared_ptr<const Snapshot> snapshot;
@@ -57,11 +84,9 @@ struct TableModel {
   // Places in Model::scans().
   std::vector<size_t> scans;
   std::optional<Sample> sample;
-  std::map<Design, Sizes> sizes;
+  std::map<Design, std::unique_ptr<Sizes>> sizes;
 
-  Sizes& SizesOf(const Design& design) {
-    return sizes.try_emplace(design, *sample, snapshot->schema(), design).first->second;
-  }
+  double BytesOf(const Design& design, const std::set<Term>& include);
 };
 
 // A workload in numbers.
@@ -70,12 +95,17 @@ class Model {
   // An index takes no more of one scan's columns: it would be a copy of the table.
   static constexpr size_t kMostColumns = 64;
 
-  // `workload` must outlive it. `more` are terms to sample besides the workload's, by table id.
-  Model(const Io& io, const Workload& workload, Target target, const std::multimap<std::string, Term>& more);
+  // `workload` must outlive it. `present` are the indexes of its tables, and `imagined` is one more.
+  Model(const Io& io, const Workload& workload, Target target, std::vector<Definition> present,
+        const Definition* imagined = nullptr);
 
+  const std::vector<Definition>& present() const { return present_; }
   const Workload& workload() const { return workload_; }
   const std::vector<ScanModel>& scans() const { return scans_; }
   std::deque<TableModel>& tables() { return tables_; }
+  const std::deque<TableModel>& tables() const { return tables_; }
+  const Sample& SampleOf(const ScanModel& scan) const { return tables_[scan.table].sample.value(); }
+  // The result points into `design`.
   Access Through(const Design& design, const ScanModel& scan) const;
 
  private:
@@ -85,10 +115,10 @@ class Model {
   void AddShuffles(ScanModel& scan, double rows_out) const;
   double RowsOf(const JoinSide& side) const;
   std::optional<ValueSet> SpanOf(const JoinSide& side) const;
-  const Sample& SampleOf(const ScanModel& scan) const { return tables_[scan.table].sample.value(); }
 
   const Workload& workload_;
   Target target_;
+  std::vector<Definition> present_;
   std::vector<ScanModel> scans_;
   std::deque<TableModel> tables_;
 };

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
-#include "planner/advisor/candidates.h"
+#include "planner/advisor/kind_estimates.h"
 #include "planner/cost.h"
 
 namespace lakedex::advisor {
@@ -13,12 +14,12 @@ namespace {
 constexpr double kCostPerQuery = 500;
 constexpr double kCostPerScan = 200;
 // Estimates are too rough to build on a smaller gain, for a scan and for its query.
-constexpr double kMostShareOfPlainCost = cost::kWholeShare;
+constexpr double kMostShareOfPlainCost = 0.75;
 constexpr double kLeastGain = 0.04;
 
 // Adds what a scan needs. False if an index cannot hold it.
 bool Widen(PlannedIndex& index, const ScanModel& scan, const Schema& schema) {
-  if (index.design.is_skipping() || scan.columns.size() > Model::kMostColumns) return false;
+  if (!index.design.kind->stores_entries() || scan.columns.size() > Model::kMostColumns) return false;
   for (Term term : scan.columns) {
     if (index.Holds(term)) continue;
     while (!term.is_field()) term = term.Parent();
@@ -27,6 +28,35 @@ bool Widen(PlannedIndex& index, const ScanModel& scan, const Schema& schema) {
     index.include.insert(term);
   }
   return true;
+}
+
+bool IsTaken(const Access& access, const Access::Way& way, const ScanModel& scan, double files) {
+  return !way.entries || access.spares_shuffle || scan.Takes(*way.entries, files);
+}
+
+// As the planner does it: the other indexes rule out files, and the best entries that pay take the place of the rest.
+std::pair<size_t, double> ChoiceFor(const Model& model, const std::vector<PlannedIndex>& indexes,
+                                    const ScanModel& scan) {
+  std::pair<size_t, double> choice = {Selection::kNoIndex, scan.plain_cost};
+  auto files = static_cast<double>(scan.files.files);
+  std::multimap<double, std::pair<size_t, Access>> by_rank;
+  for (size_t place = 0; place < indexes.size(); ++place) {
+    if (indexes[place].table != scan.table) continue;
+    const Access access = model.Through(indexes[place].design, scan);
+    const Access::Way& way = indexes[place].WayOf(access, scan);
+    if (std::isinf(way.cost)) continue;
+    if (way.entries) {
+      by_rank.emplace(access.spares_shuffle ? 0 : Rank(*way.entries, scan.shape->hashed, 0), std::pair(place, access));
+    } else if (choice.first == Selection::kNoIndex || way.cost < choice.second) {
+      choice = {place, way.cost};
+      files = access.files_fetched;
+    }
+  }
+  for (const auto& [place, access] : by_rank | std::views::values) {
+    const Access::Way& way = indexes[place].WayOf(access, scan);
+    if (IsTaken(access, way, scan, files)) return {place, way.cost};
+  }
+  return choice;
 }
 
 // Greedy: each step adds an index, or widens one so that it covers another scan, whichever gains most for its bytes.
@@ -40,6 +70,8 @@ class Searcher {
   // The lower `thrift`, the more a large gain counts against a good ratio.
   Selection Run(double budget, double thrift) {
     Selection current = start_;
+    // The planner may not take the index that looks best here, so a step can be in vain. None is made twice.
+    std::set<const Option*> tried;
     while (true) {
       io_.host.CheckInterrupt();
       double left = budget;
@@ -51,7 +83,8 @@ class Searcher {
         for (const Option& option : options) {
           const double bytes = option.index.bytes - freed;
           const double score = bytes > left ? 0 : GainOf(option, current) / std::pow(std::max(bytes, 1.0), thrift);
-          if (score > best_score) std::tie(best, replaced, best_score) = std::tuple(&option, place, score);
+          if (score > best_score && !tried.contains(&option))
+            std::tie(best, replaced, best_score) = std::tuple(&option, place, score);
         }
       };
       consider(new_indexes_, current.indexes.size(), 0);
@@ -59,6 +92,7 @@ class Searcher {
         consider(Widenings(current.indexes[place]), place, current.indexes[place].bytes);
       }
       if (best == nullptr) return current;
+      tried.insert(best);
       current.indexes.resize(std::max(current.indexes.size(), replaced + 1));
       current.indexes[replaced] = best->index;
       current = Trimmed(Selection(model_, std::move(current.indexes)));
@@ -77,16 +111,12 @@ class Searcher {
     const auto [known, is_new] = accesses_.try_emplace({table, design});
     if (!is_new) return known->second;
     for (const size_t scan : model_.tables()[table].scans) {
-      known->second.push_back(model_.Through(design, model_.scans()[scan]));
+      known->second.push_back(model_.Through(known->first.second, model_.scans()[scan]));
     }
     return known->second;
   }
 
-  void Measure(PlannedIndex& index) {
-    Sizes& sizes = model_.tables()[index.table].SizesOf(index.design);
-    index.bytes = sizes.OfKeys();
-    for (const Term& term : index.include) index.bytes += sizes.OfColumn(term);
-  }
+  void Measure(PlannedIndex& index) { index.bytes = model_.tables()[index.table].BytesOf(index.design, index.include); }
 
   void Offer(PlannedIndex index, std::vector<Option>& options) {
     io_.host.CheckInterrupt();
@@ -96,9 +126,10 @@ class Searcher {
       const size_t place = model_.tables()[option.index.table].scans[i];
       const ScanModel& scan = model_.scans()[place];
       const double limit = std::min(start_.costs[place], scan.plain_cost * kMostShareOfPlainCost);
-      if (accesses[i].covered_cost >= limit && accesses[i].fetching_cost >= limit) continue;
-      if (const double cost = option.index.CostOf(accesses[i], scan); cost < limit)
-        option.costs.emplace_back(place, cost);
+      if (std::min(accesses[i].covered.cost, accesses[i].fetching.cost) >= limit) continue;
+      const Access::Way& way = option.index.WayOf(accesses[i], scan);
+      if (way.cost < limit && IsTaken(accesses[i], way, scan, static_cast<double>(scan.files.files)))
+        option.costs.emplace_back(place, way.cost);
     }
     if (GainOf(option, start_) == 0) return;
     Measure(option.index);
@@ -107,11 +138,10 @@ class Searcher {
 
   void AddNewIndexes(size_t place) {
     const TableModel& table = model_.tables()[place];
-    const std::set<Design> shared = SharedDesigns(model_, table);
     std::set<std::pair<Design, std::set<Term>>> seen;
     for (const size_t scan : table.scans) {
-      std::set<Design> designs = DesignsFor(model_.scans()[scan], table.sample.value());
-      designs.insert(shared.begin(), shared.end());
+      std::set<Design> designs;
+      for (const KindType* type : KindTypes()) type->suggestions().Suggest(model_, model_.scans()[scan], designs);
       for (const Design& design : designs) {
         PlannedIndex index{place, design};
         if (seen.emplace(design, index.include).second) Offer(index, new_indexes_);
@@ -161,7 +191,8 @@ class Searcher {
       PlannedIndex narrow{index.table, index.design};
       bool wins = false;
       for (const size_t scan : table.scans) {
-        if (selection.winners[scan] != place) continue;
+        const bool gains = selection.costs[scan] < model_.scans()[scan].plain_cost * kMostShareOfPlainCost;
+        if (selection.winners[scan] != place || !gains) continue;
         wins = true;
         if (index.Covers(model_.scans()[scan])) Widen(narrow, model_.scans()[scan], table.snapshot->schema());
       }
@@ -192,22 +223,17 @@ bool PlannedIndex::Holds(Term term) const {
 }
 
 bool PlannedIndex::Covers(const ScanModel& scan) const {
-  return !design.is_skipping() && std::ranges::all_of(scan.columns, [&](const Term& term) { return Holds(term); });
+  return design.kind->stores_entries() &&
+         std::ranges::all_of(scan.columns, [&](const Term& term) { return Holds(term); });
 }
 
 Selection::Selection(const Model& model, std::vector<PlannedIndex> planned)
     : indexes(std::move(planned)), query_costs(model.workload().queries.size(), kCostPerQuery) {
   for (const ScanModel& scan : model.scans()) {
-    double& best = costs.emplace_back(scan.plain_cost);
-    winners.push_back(kNoIndex);
-    for (size_t place = 0; place < indexes.size(); ++place) {
-      if (indexes[place].table != scan.table) continue;
-      const double cost = indexes[place].CostOf(model.Through(indexes[place].design, scan), scan);
-      if (cost >= std::min(best, scan.plain_cost * kMostShareOfPlainCost)) continue;
-      best = cost;
-      winners.back() = place;
-    }
-    query_costs[scan.shape->query] += best + scan.other_cost + kCostPerScan;
+    const auto [winner, cost] = ChoiceFor(model, indexes, scan);
+    winners.push_back(winner);
+    costs.push_back(cost);
+    query_costs[scan.shape->query] += cost + scan.other_cost + kCostPerScan;
   }
 }
 

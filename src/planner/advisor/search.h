@@ -17,8 +17,8 @@ struct PlannedIndex {
   // Whether it stores the term, or one that the term follows from.
   bool Holds(Term term) const;
   bool Covers(const ScanModel& scan) const;
-  double CostOf(const Access& access, const ScanModel& scan) const {
-    return Covers(scan) ? access.covered_cost : access.fetching_cost;
+  const Access::Way& WayOf(const Access& access, const ScanModel& scan) const {
+    return Covers(scan) ? access.covered : access.fetching;
   }
 };
 
@@ -32,7 +32,7 @@ struct Selection {
   // By query, with its operators.
   std::vector<double> query_costs;
 
-  // Assigns each scan to its cheapest index.
+  // Assigns each scan to the index that the planner would take.
   Selection(const Model& model, std::vector<PlannedIndex> planned);
 };
 

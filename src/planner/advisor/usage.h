@@ -28,6 +28,8 @@ struct IndexUse {
 // The record of a home's queries on this machine: a file of JSON lines for each day.
 class UsageLog {
  public:
+  static constexpr int64_t kDefaultDays = 30;
+
   static constexpr int64_t kKeptDays = 90;
 
   explicit UsageLog(const Home& home);

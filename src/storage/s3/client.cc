@@ -13,6 +13,8 @@
 namespace lakedex::s3 {
 namespace {
 
+using BucketRegion = CachedText<struct BucketRegionTag>;
+
 using Clock = std::chrono::steady_clock;
 
 bool IsName(std::string_view text) {
@@ -98,7 +100,7 @@ bool Reply::lacks_key() const {
 
 Access Client::AccessFor(const std::string& path) {
   Access access = transport_.AccessFor(path);
-  if (const auto learnt = cache_.Find<CachedText>(Concat("region ", access.endpoint, " ", Location(path).bucket))) {
+  if (const auto learnt = cache_.Find<BucketRegion>(Concat(access.endpoint, " ", Location(path).bucket))) {
     access.region = learnt->text;
   }
   if (access.region.empty()) access.region = "us-east-1";
@@ -111,8 +113,8 @@ bool Client::FollowRegion(const std::string& path, const Access& access, const R
   if (region.empty()) region = TextOf(reply.body, "Region");
   // It becomes part of a host's name.
   if (!IsName(region) || region.find('.') != std::string::npos || region == access.region) return false;
-  cache_.Put<CachedText>(Concat("region ", access.endpoint, " ", Location(path).bucket),
-                         std::make_shared<CachedText>(CachedText{region}));
+  cache_.Put<BucketRegion>(Concat(access.endpoint, " ", Location(path).bucket),
+                           std::make_shared<BucketRegion>(BucketRegion{region}));
   return true;
 }
 

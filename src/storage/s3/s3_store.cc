@@ -14,6 +14,8 @@
 namespace lakedex::s3 {
 namespace {
 
+using ConditionalWritesSeen = CachedText<struct ConditionalWritesSeenTag>;
+
 constexpr int kPartialContent = 206;
 constexpr int kPreconditionFailed = 412;
 constexpr int kRangeNotSatisfiable = 416;
@@ -181,7 +183,7 @@ PutResult S3Store::PutIfAbsent(const std::string& path, std::string_view bytes) 
 void S3Store::RequireConditionalWrites(const std::string& path) {
   const std::scoped_lock lock(probe_mutex_);
   const std::string place = client_.PlaceOf(path);
-  cache_.GetOrLoad<CachedText>("conditional " + place, [&] {
+  cache_.GetOrLoad<ConditionalWritesSeen>(place, [&] {
     const std::string scratch = Concat(ParentOf(path), "/", RandomToken(), ".tmp");
     const Reply first = PutNew(scratch, "1");
     const bool exists = first.ok() || first.status == kPreconditionFailed;
@@ -192,7 +194,7 @@ void S3Store::RequireConditionalWrites(const std::string& path) {
            "overwrite each other's commits. Put the home on a store with conditional writes, or in a local folder.");
     }
     if (second.status != kPreconditionFailed) client_.FailFor("write", path, second);
-    return CachedText();
+    return ConditionalWritesSeen();
   });
 }
 

@@ -32,7 +32,8 @@ std::shared_ptr<const FileList> DeltaSnapshot::Files(const Io& io, size_t group,
   const std::string reading = Concat(info_.table_id, info_.root, ColumnsKey(bounds_of));
   const std::string key = Concat("delta files ", bucket.full_digest, groups_[group].key, reading);
   return io.cache.GetOrLoad<FileList>(key, [&] {
-    io.cache.AddToFamily(Concat("delta files ", TableState::BucketOf(bucket.files.begin()->first), " ", reading), key);
+    io.cache.AddToFamily<FileList>(
+        Concat("delta files ", TableState::BucketOf(bucket.files.begin()->first), " ", reading), key);
     FileList list;
     list.files.reserve(bucket.files.size());
     Parsing(info_.metadata_path, [&] {

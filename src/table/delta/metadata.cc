@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "table/nesting.h"
+
 namespace lakedex::delta {
 namespace {
 

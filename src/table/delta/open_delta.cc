@@ -59,7 +59,7 @@ class TableLog {
     if (known && known->IsStillThere(io_.store)) return known->snapshot;
     if (version < 0 || version > LogFiles::kHighestVersion) FailNoVersion(version, Newest()->info().id.value());
     Opened opened = Load(version);
-    io_.cache.AddToFamily("old delta " + root_, key);
+    io_.cache.AddToFamily<Opened>(root_, key);
     return Keep(key, std::move(opened));
   }
 
@@ -171,7 +171,7 @@ class TableLog {
     if (commits && !commits->versions.empty() && io_.store.Stat(LogFiles::CommitPath(folder_, commits->versions[0]))) {
       return commits;
     }
-    io_.cache.AddToFamily("commit times " + root_, key);
+    io_.cache.AddToFamily<CommitTimes>(root_, key);
     return io_.cache.Put<CommitTimes>(key, std::make_shared<CommitTimes>(list()));
   }
 
@@ -191,6 +191,11 @@ class TableLog {
 };
 
 }  // namespace
+
+bool IsAt(Store& store, const std::string& root) {
+  const std::string log = root + "/_delta_log";
+  return IsRemote(root) ? !store.ListFiles(log, {.limit = 4}).empty() : store.Stat(log).has_value();
+}
 
 std::shared_ptr<const Snapshot> Open(const Io& io, const std::string& root, const SnapshotChoice& choice) {
   if (choice.ref) Fail(ErrorKind::kUsage, "A Delta table has no branches or tags. Give a version as the snapshot.");

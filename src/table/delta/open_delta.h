@@ -4,6 +4,8 @@
 
 namespace lakedex::delta {
 
+bool IsAt(Store& store, const std::string& root);
+
 // `root` is absolute.
 std::shared_ptr<const Snapshot> Open(const Io& io, const std::string& root, const SnapshotChoice& choice);
 

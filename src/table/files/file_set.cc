@@ -7,6 +7,7 @@
 #include "common/hash.h"
 #include "common/parallel.h"
 #include "table/listed_snapshot.h"
+#include "table/nesting.h"
 
 namespace lakedex::files {
 namespace {
@@ -40,7 +41,7 @@ std::shared_ptr<const Shape> ShapeOf(const Io& io, const DataFile& file) {
     FileDescription described = Parsing(file.path, [&] { return io.host.Describe(file); });
     Parsing(file.path, [&] { RequireShallow(described.columns); });
     const std::string digest = Digest128(TypedNames(described));
-    auto schema = io.cache.GetOrLoad<FileSchema>("file schema " + digest, [&] {
+    auto schema = io.cache.GetOrLoad<FileSchema>(digest, [&] {
       RequireDistinct(described.columns);
       return FileSchema{std::move(described.columns), described.valueless, described.is_sampled, digest};
     });
@@ -215,6 +216,7 @@ FileSet::FileSet(const Io& io, const std::vector<StoredFile>& listed, FileFormat
     if (!shapes[i]->rows) files_[i].GuessRows();
     files_[i].sequence = static_cast<int64_t>(shapes[i]->dialect + shapes[i]->quoting + lossy_types);
     has_one_dialect_ = has_one_dialect_ && shapes[i]->dialect == shapes.front()->dialect;
+    has_one_quoting_ = has_one_quoting_ && shapes[i]->quoting == shapes.front()->quoting;
   }
 }
 

@@ -30,6 +30,7 @@ class FileSet {
   // Those of all files, by name, each with a type that holds all its values.
   const std::vector<Field>& columns() const { return columns_; }
   bool has_one_dialect() const { return has_one_dialect_; }
+  bool has_one_quoting() const { return has_one_quoting_; }
 
   // The files as a table with `columns`. Each of `partitions` takes the place of the column of its name, or else
   // follows them. `reader` names who found those in the paths.
@@ -43,6 +44,7 @@ class FileSet {
   // Those of the absolute paths, which the identities hold.
   std::vector<Partition> partitions_;
   bool has_one_dialect_ = true;
+  bool has_one_quoting_ = true;
 };
 
 }  // namespace lakedex::files

@@ -39,10 +39,13 @@ std::string ExtensionOf(std::string_view name) {
   return lower.find('.') == std::string::npos ? "" : lower.substr(lower.rfind('.') + 1);
 }
 
-// As Hive names its files: 000000_0 or, when Spark writes them, part-00000.c000.
+// As Hive names its files: 000000_0, 000000_0.snappy or, when Spark writes them, part-00000.c000. Nor does a date or a
+// version after a dot count, as in dump.2024-01-02; but a.parquet.1 is a copy.
 bool LacksExtension(std::string_view name) {
   const std::string extension = ExtensionOf(name);
-  return extension.empty() || (extension.front() == 'c' && ParseInteger(extension.substr(1)));
+  if (extension.empty() || extension == "snappy" || (extension.front() == 'c' && ParseInteger(extension.substr(1))))
+    return true;
+  return extension.front() >= '0' && extension.front() <= '9' && !Pattern::FormatOf(name.substr(0, name.rfind('.')));
 }
 
 // The length of the start of `absolute` that the source `given` does not spell, if that looks like a partition.
@@ -92,6 +95,7 @@ std::string Pattern::root() const {
 
 std::optional<FileFormat> Pattern::FormatOf(std::string_view name) {
   const std::string extension = ExtensionOf(name);
+  if (extension == "pq" || extension == "parq") return FileFormat::kParquet;
   if (extension == "tsv") return FileFormat::kCsv;
   return extension == "jsonl" || extension == "ndjson" ? FileFormat::kJson : FileFormatNamed(extension);
 }

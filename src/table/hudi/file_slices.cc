@@ -115,7 +115,7 @@ FileSlice SliceOf(const Io& io, const Properties& properties, const Timeline& ti
   std::ranges::sort(group.logs, {}, &GroupFile::order);
   for (const GroupFile& log : group.logs) {
     const StoredFile& stored = *log.stored;
-    const auto parsed = io.cache.GetOrLoad<LogFile>(Concat("hudi log ", stored.path, stored.info.version), [&] {
+    const auto parsed = io.cache.GetOrLoad<LogFile>(Concat(stored.path, stored.info.version), [&] {
       return Parsing(stored.path,
                      [&] { return LogFile(ReadingListed([&] { return io.store.ReadLarge(stored.path); })); });
     });

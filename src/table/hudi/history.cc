@@ -80,7 +80,7 @@ std::map<std::string, std::string> ArchivedCompletions(const Io& io, const std::
   std::vector<std::shared_ptr<const Completions>> read(files.size());
   ParallelFor(ReadersFor(folder), files.size(), [&](size_t i) {
     const DataFile& file = files[i].file;
-    read[i] = io.cache.GetOrLoad<Completions>(Concat("hudi history ", file.bytes, file.path), [&] {
+    read[i] = io.cache.GetOrLoad<Completions>(Concat(file.bytes, file.path), [&] {
       return Parsing(file.path, [&] { return ReadCompletions(io.host, file); });
     });
   });

@@ -163,6 +163,10 @@ std::shared_ptr<const Snapshot> Read(const Io& io, SnapshotInfo info, const Prop
 
 }  // namespace
 
+bool IsAt(Store& store, const std::string& root) {
+  return store.Stat(root + "/.hoodie/hoodie.properties").has_value();
+}
+
 std::shared_ptr<const Snapshot> Open(const Io& io, const std::string& root, const SnapshotChoice& choice) {
   if (choice.ref) Fail(ErrorKind::kUsage, "A Hudi table has no branches or tags. Give an instant as the snapshot.");
   const std::string path = root + "/.hoodie/hoodie.properties";

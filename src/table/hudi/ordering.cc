@@ -86,7 +86,9 @@ std::optional<Field> FieldAt(const Schema& schema, std::string_view path) {
 }
 
 const Field& LeafOf(const Field& column) {
-  return column.is_scalar() ? column : LeafOf(column.children.front());
+  const Field* leaf = &column;
+  while (!leaf->is_scalar()) leaf = leaf->children.data();
+  return *leaf;
 }
 
 Ordering::Ordering(const std::vector<std::string>& fields, const Schema& schema) {

@@ -123,7 +123,7 @@ std::shared_ptr<const Bitmap> DeleteIndex::PositionsOf(const Io& io, const DataF
   if (applicable.size() == 1) return Read(io, *applicable.front(), file.name);
   const std::string key = Concat("deleted ", cache_key_, " ", file.sequence, file.name);
   auto merged = io.cache.GetOrLoad<Bitmap>(key, [&] {
-    io.cache.AddToFamily(Concat("deleted ", paths_.key(), file.name), key);
+    io.cache.AddToFamily<Bitmap>(Concat("deleted ", paths_.key(), file.name), key);
     Bitmap all;
     for (const DeleteFile* deletes : applicable) {
       if (const auto positions = Read(io, *deletes, file.name)) all.AddAll(*positions);
@@ -144,7 +144,7 @@ std::shared_ptr<const Bitmap> DeleteIndex::Read(const Io& io, const DeleteFile& 
       return Parsing(file.path, [&] { return DecodeDeletionVector(blob); });
     });
   }
-  const auto all = io.cache.GetOrLoad<PositionsByFile>(Concat("positions ", key, paths_.key()),
+  const auto all = io.cache.GetOrLoad<PositionsByFile>(Concat(key, paths_.key()),
                                                        [&] { return ReadPositionDeletes(io, file, paths_); });
   const auto found = all->by_name.find(target);
   return found == all->by_name.end() ? nullptr : std::shared_ptr<const Bitmap>(all, &found->second);
@@ -161,7 +161,7 @@ std::shared_ptr<const EqualityDeletes> DeleteIndex::Load(const Io& io, const Equ
   ParallelFor(ReadersFor(group.files.front()->file.path), deleted.size(), [&](size_t i) {
     io.host.CheckInterrupt();
     const DataFile& file = group.files[i]->file;
-    deleted[i] = io.cache.GetOrLoad<DeletedRows>(Concat("equality ", file.table, file.path, file.Identity(), reading),
+    deleted[i] = io.cache.GetOrLoad<DeletedRows>(Concat(file.table, file.path, file.Identity(), reading),
                                                  [&] { return ReadEqualityDeletes(io, file, merged->columns); });
   });
   for (size_t i = 0; i < deleted.size(); ++i) {

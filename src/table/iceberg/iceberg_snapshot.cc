@@ -14,6 +14,8 @@
 namespace lakedex::iceberg {
 namespace {
 
+using MetadataVersion = CachedText<struct MetadataVersionTag>;
+
 // The field with this id, inside copies of the structs that lead to it, which hold nothing else.
 std::optional<Field> WayTo(const std::vector<Field>& fields, int id) {
   for (const Field& field : fields) {
@@ -49,14 +51,14 @@ std::string VersionOf(const Io& io, const std::string& path) {
   const std::string key = "version " + path;
   const Recheck recheck(io.cache, path);
   if (is_unique && !recheck.is_due()) {
-    if (const auto known = io.cache.Find<CachedText>(key)) return known->text;
+    if (const auto known = io.cache.Find<MetadataVersion>(key)) return known->text;
   }
   const auto file = io.store.Stat(path);
   if (!file) {
-    io.cache.Erase(key);
+    io.cache.Erase<MetadataVersion>(key);
     Fail(ErrorKind::kNotFound, "The metadata file ", Quote(path), " does not exist.");
   }
-  if (is_unique) io.cache.Put<CachedText>(key, std::make_shared<CachedText>(CachedText{file->version}));
+  if (is_unique) io.cache.Put<MetadataVersion>(key, std::make_shared<MetadataVersion>(MetadataVersion{file->version}));
   return file->version;
 }
 
@@ -183,7 +185,7 @@ class IcebergSnapshot : public Snapshot {
       listed->groups.push_back({std::move(key), manifest.live_files.value_or(0), manifest.live_rows});
     }
     constexpr size_t kBytesPerManifest = 640;
-    io.cache.Grow(info_.cache_key, (listed->data.size() + listed->deletes.size()) * kBytesPerManifest);
+    io.cache.Grow<Snapshot>(info_.cache_key, (listed->data.size() + listed->deletes.size()) * kBytesPerManifest);
     manifests_ = std::move(listed);
     return *manifests_;
   }
@@ -199,7 +201,7 @@ class IcebergSnapshot : public Snapshot {
                                                 [&] { return Reader(io).ReadDeletes(manifests[i]); });
     });
     deletes_ = std::make_unique<DeleteIndex>(info_.cache_key, std::move(lists), paths_, specs_);
-    io.cache.Grow(info_.cache_key, deletes_->MemoryBytes());
+    io.cache.Grow<Snapshot>(info_.cache_key, deletes_->MemoryBytes());
     return *deletes_;
   }
 
@@ -240,7 +242,7 @@ std::shared_ptr<const Snapshot> OpenMetadata(const Io& io, const MetadataFile& f
   auto snapshot = Parsing(file.path, [&] {
     return std::make_shared<IcebergSnapshot>(io.store, key, file, TableMetadata(io.store, file.path), choice, rule);
   });
-  io.cache.AddToFamily("snapshots " + snapshot->info().table_id, key);
+  io.cache.AddToFamily<Snapshot>("snapshots " + snapshot->info().table_id, key);
   return io.cache.Put<Snapshot>(std::move(key), std::move(snapshot));
 }
 

@@ -13,10 +13,17 @@
 namespace lakedex::iceberg {
 namespace {
 
+using HintedPath = CachedText<struct HintedPathTag>;
+
 constexpr std::array kEndings = {".metadata.json", ".gz.metadata.json", ".metadata.json.gz"};
 
 bool NamesMetadataFile(std::string_view source) {
   return source.ends_with(".json") || source.ends_with(".json.gz");
+}
+
+bool HasMetadata(Store& store, const std::string& folder) {
+  const auto is_metadata = [](const std::string& name) { return MetadataNumber(name).has_value(); };
+  return store.Stat(folder + "/version-hint.text") || std::ranges::any_of(store.List(folder), is_metadata);
 }
 
 [[noreturn]] void FailNotATable(const std::string& source) {
@@ -55,7 +62,7 @@ class MetadataFolder {
         return *file;
       }
     }
-    io_.cache.Erase(Key());
+    io_.cache.Erase<NewestFile>(Key());
     const auto hinted = Hinted();
     if (!hinted) {
       NewestFile listed = HighestNumbered(io_, folder_);
@@ -149,6 +156,18 @@ MetadataFile CurrentMetadata(const Io& io, const std::string& source, bool may_g
   return {source};
 }
 
+MetadataFile CurrentMetadataOf(const Io& io, const std::string& source, bool may_guess, const std::string& table_id) {
+  try {
+    return CurrentMetadata(io, source, may_guess);
+  } catch (const AmbiguousFolder& doubt) {
+    if (!may_guess || table_id.empty() || doubt.tied_number) throw;
+    const std::string folder = NameOf(source) == "metadata" ? source : source + "/metadata";
+    const std::string name = HighestOfTable(io, folder, table_id);
+    if (name.empty()) throw;
+    return {Concat(folder, "/", name)};
+  }
+}
+
 }  // namespace
 
 // A hint says nothing of the version of the file that it names: a table that is made anew repeats both.
@@ -157,24 +176,28 @@ std::optional<std::string> ThroughHint(const Io& io, const std::string& hint, st
   const auto info = io.store.Stat(hint);
   if (!info) return std::nullopt;
   const std::string key = Concat("hint ", rule, hint, info->version);
-  if (const auto known = IsRemote(hint) ? io.cache.Find<CachedText>(key) : nullptr) return known->text;
+  if (const auto known = IsRemote(hint) ? io.cache.Find<HintedPath>(key) : nullptr) return known->text;
   std::string path = resolve();
   if (path.empty()) return std::nullopt;
-  if (IsRemote(hint)) io.cache.Put<CachedText>(key, std::make_shared<CachedText>(CachedText{path}));
+  if (IsRemote(hint)) io.cache.Put<HintedPath>(key, std::make_shared<HintedPath>(HintedPath{path}));
   return path;
 }
 
-std::shared_ptr<const Snapshot> Open(const Io& io, const std::string& source, const SnapshotChoice& choice,
-                                     bool may_guess) {
+bool IsAt(Store& store, const std::string& root) {
+  return HasMetadata(store, root + "/metadata") || (NameOf(root) == "metadata" && HasMetadata(store, root));
+}
+
+std::shared_ptr<const Snapshot> Open(const Io& io, const std::string& path, const Source& source,
+                                     const SnapshotChoice& choice) {
   // Some writers make the metadata file under its final name, so a reader can meet one that is half written.
   constexpr int kAttempts = 20;
   constexpr int64_t kBeingWrittenMs = 1000;
   for (int attempt = 1;; ++attempt) {
-    const MetadataFile file = CurrentMetadata(io, source, may_guess);
+    const MetadataFile file = CurrentMetadataOf(io, path, source.may_guess_version, source.table_id);
     try {
       return OpenMetadata(io, file, choice, PathRule::kFollowMoves);
     } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kCorrupt || file.path == source || attempt == kAttempts) throw;
+      if (error.kind() != ErrorKind::kCorrupt || file.path == path || attempt == kAttempts) throw;
       if (const auto info = io.store.Stat(file.path); info && NowMillis() - info->modified_ms > kBeingWrittenMs) throw;
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));

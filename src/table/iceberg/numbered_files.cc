@@ -9,6 +9,8 @@
 namespace lakedex::iceberg {
 namespace {
 
+using TableUuid = CachedText<struct TableUuidTag>;
+
 constexpr size_t kAtEachEnd = 8;
 constexpr size_t kListed = 32;
 
@@ -18,7 +20,7 @@ using Numbered = std::pair<int64_t, std::string>;
 std::string UuidOf(const Io& io, const std::string& path) {
   const auto file = io.store.Stat(path);
   if (!file) return "";
-  const auto read = [&]() -> CachedText {
+  const auto read = [&]() -> TableUuid {
     constexpr uint64_t kHeadBytes = 2048;
     constexpr std::string_view kMember = "\"table-uuid\"";
     constexpr size_t kUuidLetters = 36;
@@ -34,7 +36,7 @@ std::string UuidOf(const Io& io, const std::string& path) {
       return {};
     }
   };
-  return io.cache.GetOrLoad<CachedText>(Concat("uuid ", path, file->version), read)->text;
+  return io.cache.GetOrLoad<TableUuid>(Concat(path, file->version), read)->text;
 }
 
 // Reading every file of a long history would take too long. A second table shows at an end of the numbers, or by
@@ -55,9 +57,20 @@ void RequireOneTable(const Io& io, const std::string& folder, const std::vector<
               [&](size_t i) { uuids[i] = UuidOf(io, Concat(folder, "/", names[i])); });
   for (size_t i = 0; i < names.size(); ++i) {
     if (uuids[i].empty() || uuids.back().empty() || uuids[i] == uuids.back()) continue;
-    Fail(ErrorKind::kUsage, Quote(folder), " holds the metadata of two tables: ", names[i], " and ", names.back(),
-         " have different UUIDs. Give the metadata file that you mean.");
+    throw AmbiguousFolder(Concat(Quote(folder), " holds the metadata of two tables: ", names[i], " and ", names.back(),
+                                 " have different UUIDs. Give the metadata file that you mean."),
+                          std::nullopt);
   }
+}
+
+// `files` is sorted.
+void RequireNoTie(const std::string& folder, const std::vector<Numbered>& files) {
+  const size_t count = files.size();
+  if (count < 2 || files[count - 2].first != files.back().first) return;
+  throw AmbiguousFolder(
+      Concat("Cannot tell the table's current state from ", Quote(folder), ": ", files[count - 2].second, " and ",
+             files.back().second, " have the same number. Give the metadata file that you mean."),
+      files.back().first);
 }
 
 // How the names of this file's number and of the next one start, in the order of their bytes.
@@ -97,15 +110,27 @@ NewestFile HighestNumbered(const Io& io, const std::string& folder, const std::s
   if (files.empty()) return {};
   std::ranges::sort(files);
   RequireOneTable(io, folder, files);
-  if (const size_t count = files.size(); count > 1 && files[count - 2].first == files.back().first) {
-    Fail(ErrorKind::kUsage, "Cannot tell the table's current state from ", Quote(folder), ": ", files[count - 2].second,
-         " and ", files.back().second, " have the same number. Give the metadata file that you mean.");
-  }
+  RequireNoTie(folder, files);
   newest.name = files.back().second;
   newest.first_names.resize(std::min(files.size(), kListed));
   std::ranges::sort(files, {}, &Numbered::second);
   for (size_t i = 0; i < newest.first_names.size(); ++i) newest.first_names[i] = std::move(files[i].second);
   return newest;
+}
+
+std::string HighestOfTable(const Io& io, const std::string& folder, const std::string& uuid) {
+  std::vector<Numbered> all;
+  for (std::string& name : io.store.List(folder)) {
+    if (const auto number = MetadataNumber(name)) all.emplace_back(*number, std::move(name));
+  }
+  std::ranges::sort(all, std::greater());
+  std::vector<Numbered> highest;
+  for (const Numbered& file : all) {
+    if (!highest.empty() && file.first < highest.front().first) break;
+    if (UuidOf(io, Concat(folder, "/", file.second)) == uuid) highest.push_back(file);
+  }
+  RequireNoTie(folder, highest);
+  return highest.empty() ? "" : highest.front().second;
 }
 
 std::optional<MetadataFile> NewestSince(const Io& io, const std::string& folder, const NewestFile& known) {

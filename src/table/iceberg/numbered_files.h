@@ -19,11 +19,22 @@ struct NewestFile {
   size_t MemoryBytes() const;
 };
 
+// A folder has the metadata of two tables, or two files with the highest number.
+struct AmbiguousFolder : Error {
+  AmbiguousFolder(const std::string& message, std::optional<int64_t> number)
+      : Error(ErrorKind::kUsage, message), tied_number(number) {}
+
+  std::optional<int64_t> tied_number;
+};
+
 // Whether it is vN, with any ending of a metadata file.
 bool IsCommitByName(std::string_view name);
 
 // Refuses a tie, and the files of two tables. An `earlier` answer spares checking most of a long history again.
 NewestFile HighestNumbered(const Io& io, const std::string& folder, const std::string& earlier = "");
+
+// The same among the files of one table. Empty if it has none. It may read the head of every file.
+std::string HighestOfTable(const Io& io, const std::string& folder, const std::string& uuid);
 
 // For S3, in one or two short listings: the known file or the last vN that follows it. Nothing if they do not tell.
 std::optional<MetadataFile> NewestSince(const Io& io, const std::string& folder, const NewestFile& known);

@@ -7,6 +7,7 @@
 
 #include "common/calendar.h"
 #include "table/iceberg/bounds.h"
+#include "table/nesting.h"
 
 namespace lakedex::iceberg {
 namespace {

@@ -11,7 +11,7 @@ class Folder : public Host {
   static constexpr const char* kRoot = "/lake";
 
   explicit Folder(std::string_view input);
-  Io io() { return {store_, cache_, *this}; }
+  Io io() { return {store_, cache_, *this, known_damage_}; }
 
   void ReadRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;
@@ -26,6 +26,7 @@ class Folder : public Host {
  private:
   testing::MemoryStore store_;
   Cache cache_;
+  KnownDamage known_damage_;
 };
 
 // A value that a scalar column can hold.

@@ -5,7 +5,7 @@
 #include "folder.h"
 #include "index/cover.h"
 #include "index/runs/key_search.h"
-#include "index/skipping/sketch_leaf.h"
+#include "kinds/skipping/sketch_leaf.h"
 #include "maintenance/erasure.h"
 #include "maintenance/integrity.h"
 #include "targets.h"
@@ -34,7 +34,7 @@ void ReadEntries(const Io& io, const Run& run, size_t leaf, const KeySearch& sea
 }
 
 void ReadSketches(const Io& io, const Run& run, size_t leaf) {
-  const SketchLeaf sketches(io, run, leaf);
+  const skipping::SketchLeaf sketches(io, run, leaf);
   const std::vector<uint64_t> hashes = {0, UINT64_MAX / 2, UINT64_MAX};
   uint64_t bytes = 0;
   for (size_t key = 0; key < run.layout().key_count(); ++key)
@@ -49,6 +49,7 @@ void ReadRun(const Io& io, const Run& run) {
     run.FindFile(io, listed);
     if (const auto omission = run.OmissionOf(file)) omission->All();
   }
+  for (const auto& [tag, section] : run.header().tagged) run.ReadTagged(io, tag);
   Predicate predicate;
   std::vector<ColumnRef> keys;
   for (const Field& key : run.layout().table_keys()) {
@@ -59,12 +60,13 @@ void ReadRun(const Io& io, const Run& run) {
     column.TypeName();
     run.FindColumn(column);
   }
-  if (run.layout().arrangement().is_skipping()) {
+  if (!run.layout().kind()->stores_entries()) {
     for (size_t leaf = 0; leaf < run.header().leaves.size(); ++leaf) ReadSketches(io, run, leaf);
     return;
   }
   const std::vector<KeyRange> ranges = RangesOf(predicate, keys);
-  const KeySearch search(predicate, ranges, run.layout());
+  const auto owned = run.layout().order().Search(predicate, ranges, run.layout());
+  const KeySearch& search = *owned;
   for (const Hit& leaf : search.Leaves(run.header().bounds)) ReadEntries(io, run, leaf.number, search, leaf.ranges);
   const std::vector<KeyRange> everything(1);
   for (size_t leaf = 0; leaf < run.header().leaves.size(); ++leaf) ReadEntries(io, run, leaf, search, everything);

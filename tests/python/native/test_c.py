@@ -10,6 +10,7 @@ from programs import run
 
 import lakedex
 from support.docs import ROOT, blocks
+from support.versions import DUCKDB
 
 SOURCES = sorted((Path(__file__).parent / "c").glob("*.c"))
 TESTS = [name for source in SOURCES for name in re.findall(r"^void (Test\w+)\(", source.read_text(), re.MULTILINE)]
@@ -120,4 +121,4 @@ def test_another_duckdb_in_the_process_is_refused(compile_c, events):
     (events / "main.c").write_text(*blocks("docs/c.md", "c"))
     (events / "other.c").write_text('const char* duckdb_library_version(void) { return "v1.4.0"; }\n')
     output = run(compile_c(events / "main", events / "main.c", events / "other.c"), cwd=events, status=1)
-    assert "DuckDB v1.4.0, but lakedex's library needs v1.5.5" in output
+    assert f"DuckDB v1.4.0, but lakedex's library needs v{DUCKDB}" in output

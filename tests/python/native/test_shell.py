@@ -14,6 +14,7 @@ from lakedex._official import packaged_extension
 from support import crowd, flip_bit, literal, people, spread
 from support.docs import blocks
 from support.other_tables import Delta, Files
+from support.versions import DUCKDB, DUCKDB_2
 
 
 def shell_of(version):
@@ -27,7 +28,7 @@ def official(*names):
 
 class Shell:
     def __init__(self, extension, home):
-        self.command = [shell_of("1.5.5"), "-unsigned", "-no-init", "-jsonlines"]
+        self.command = [shell_of(DUCKDB), "-unsigned", "-no-init", "-jsonlines"]
         self.start = [
             "SET autoinstall_known_extensions = false",
             f"LOAD {literal(extension)}",
@@ -172,10 +173,10 @@ def test_ctrl_c_stops_a_build(shell, home, tmp_path):
 
 
 def test_another_version_of_the_shell_names_the_right_one(shell):
-    shell.command[0] = shell_of("2.0.1")
+    shell.command[0] = shell_of(DUCKDB_2)
     del shell.start[-1]
     output = shell.text("SELECT 'alive' AS shell", status=1)
-    assert "v1.5.5" in output and '{"shell":"alive"}' in output
+    assert f"v{DUCKDB}" in output and '{"shell":"alive"}' in output
 
 
 def test_a_lone_extension_names_the_library(shell, extension, home, tmp_path):

@@ -55,9 +55,15 @@ _SCRIPTS = {
 
 
 def all_blocks():
-    """Each one's page, language and text. A block with no language is a picture."""
+    """Each one's page, language and text. A block with no language, or in Mermaid, is a picture."""
     pages = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
-    return [(page, *block) for page in pages if page not in WITH_OWN_TESTS for block in examples(page) if block[0]]
+    return [
+        (page, *block)
+        for page in pages
+        if page not in WITH_OWN_TESTS
+        for block in examples(page)
+        if block[0] not in ("", "mermaid")
+    ]
 
 
 def runnable():

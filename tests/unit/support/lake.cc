@@ -79,11 +79,13 @@ std::vector<std::string> Lake::HomeFiles() const {
 }
 
 Process::Process(Lake& lake)
-    : store(lake.store), engine(store), work{{store, cache, engine}, engine, Home(std::string(Lake::kHome))} {}
+    : store(lake.store),
+      engine(store),
+      work{{store, cache, engine, known_damage}, engine, Home(std::string(Lake::kHome))} {}
 
 Outcome Process::Create(bool replace) const {
   return lakedex::Create(
-      work, {.name = "i", .source = Lake::Root(), .keys = {"id"}, .include = {"amount"}, .replace = replace});
+      work, {.name = "i", .source = Lake::Root(), .kind = {.keys = {"id"}, .include = {"amount"}}, .replace = replace});
 }
 
 Answer QueryIn(const Workspace& work) {

@@ -49,6 +49,7 @@ struct Process {
 
   FaultyStore store;
   Cache cache;
+  KnownDamage known_damage;
   TextEngine engine;
   Workspace work;
 };

@@ -34,6 +34,7 @@ class TextEngine : public Engine {
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
   Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) override;
   void ExpectRows(uint64_t /*rows*/) override {}
+  std::string Show(const Scalar& /*value*/, const Field& /*column*/) override { return "?"; }
 
   std::vector<std::string> warnings;
 

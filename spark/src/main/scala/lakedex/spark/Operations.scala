@@ -7,7 +7,7 @@ import org.apache.spark.sql.SparkSession
 import lakedex.spark.core.{Core, Json, Out}
 import lakedex.spark.source.Sources
 
-/** Runs the core's operations: see src/jni/operations.cc. */
+/** Runs the core's operations: see src/operations. */
 private[lakedex] object Operations {
   private val ColumnLists = Set("keys", "include", "columns")
 
@@ -24,7 +24,7 @@ private[lakedex] object Operations {
       case (name, columns: Seq[_]) if ColumnLists(name) => name -> columns.map(column => quoted(column.toString))
       case ("sketches", sketches: Map[_, _]) =>
         "sketches" -> sketches.toSeq.map { case (column, kinds) =>
-          Map("column" -> quoted(column.toString), "kinds" -> kinds)
+          Map("column" -> quoted(column.toString), "texts" -> kinds)
         }
       case other => other
     } ++ where

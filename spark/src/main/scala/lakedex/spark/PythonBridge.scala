@@ -20,6 +20,8 @@ final class PythonBridge(spark: SparkSession) {
     }
   }
 
+  def parametersOf(function: String): String = Operations.run(spark, "parameters", None, Map("operation" -> function))
+
   def whatIf(query: Any, source: Any, argumentsJson: String): String = {
     val arguments = Json.read(argumentsJson, classOf[Map[String, Any]])
     answer(Seq(new Advisor(spark).whatIf(Explainer.ofAny(spark, query), table(source), arguments, dex.isEnabled)))

@@ -27,7 +27,7 @@ private[lakedex] object Core {
       try library.call(host, request.toArray)
       finally host.close()
     if (answer(0) != 0) {
-      val failure = Failures.exceptionOf(answer(0) - 1, Remedies.forSpark(new In(answer, 1).remainingText()))
+      val failure = Failures.exceptionOf(answer(0) - 1, new In(answer, 1).remainingText())
       host.lastFailure.filterNot(_.isInstanceOf[LakedexException]).foreach(failure.initCause)
       throw failure
     }

@@ -56,7 +56,7 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
 
   private def dispatch(question: String, in: In, out: Out): Any = question match {
     case "check_interrupt" => if (caller.isInterrupted) throw new InterruptedException
-    case "warn" => Core.warnOnce(in.text(), Remedies.forSpark(in.text()))
+    case "warn" => Core.warnOnce(in.text(), in.text())
     case "time_zone" => out.text(if (zone == ZoneOffset.UTC) "UTC" else zone.getId)
     case "instant_of" => out.zigzag(DateTimeUtils.convertTz(in.zigzag(), zone, ZoneOffset.UTC))
     case "local_time_of" => out.zigzag(DateTimeUtils.convertTz(in.zigzag(), ZoneOffset.UTC, zone))

@@ -8,7 +8,7 @@ import org.apache.spark.sql.lakedexbridge.Internals
 import org.apache.spark.sql.{Dataset, SparkSession}
 
 import lakedex.spark._
-import lakedex.spark.core.{Json, Out, Remedies}
+import lakedex.spark.core.{Json, Out}
 import lakedex.spark.plan.SeenScan
 import lakedex.spark.source.Reading
 
@@ -45,7 +45,8 @@ private[lakedex] final class Advisor(spark: SparkSession) {
         case None => IndexDefinition(one.name, one.source, one.format, options, one.kind, one.keys, one.include,
             one.layout, one.buckets)
       }
-      Recommendation(one.name, definition, one.bytes, one.speedup, numbers, numbers.map(textOf))(spark)
+      Recommendation(one.name, definition, one.estimatedBytes, one.estimatedSpeedup, numbers, numbers.map(textOf))(
+        spark)
     }
     val skipped = (unplanned ++ answer.skipped).sortBy(_.number)
     Advice(recommendations, skipped.map(one => SkippedQuery(one.number, textOf(one.number), one.problem)))
@@ -61,7 +62,7 @@ private[lakedex] final class Advisor(spark: SparkSession) {
     val today = query.explain(profile = false, isEnabled)
     val plan = served.map { case (seen, _) => s"The index $name would serve:\n${seen.scan.original}" }.mkString
     val reasons = answer.scans.filter(_.code.nonEmpty).distinct
-      .map(scan => s"$name: ${scan.code}. ${Remedies.forSpark(scan.message)}\n").mkString
+      .map(scan => s"$name: ${scan.code}. ${scan.message}\n").mkString
     val figures = s"The index '$name' does not exist, so its figures are estimates and its files are not listed.\n" +
       s"It would take ${Internals.humanBytes(answer.bytes)}. " +
       s"The query would be ${math.round(answer.speedup * 10) / 10.0} times as fast as now.\n"
@@ -91,8 +92,8 @@ private[lakedex] final class Advisor(spark: SparkSession) {
 
 private[lakedex] object Advisor {
   final case class Advised(name: String, source: String, format: String, kind: String, layout: String, buckets: Int,
-      keys: Seq[String], include: Seq[String], sketch: Option[String], reading: Option[String], bytes: Long,
-      speedup: Double, queries: Seq[String])
+      keys: Seq[String], include: Seq[String], sketch: Option[String], reading: Option[String],
+      estimatedBytes: Long, estimatedSpeedup: Double, queries: Seq[String])
   final case class Skipped(number: Int, problem: String)
   final case class Answer(advised: Seq[Advised], skipped: Seq[Skipped])
   final case class ImaginedScan(served: Boolean, bytes: Long, code: String, message: String)

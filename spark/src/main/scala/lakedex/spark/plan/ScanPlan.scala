@@ -1,7 +1,7 @@
 package lakedex.spark.plan
 
 import lakedex.spark.Reason
-import lakedex.spark.core.{Column, DataFile, EqualityDeletes, In, Remedies}
+import lakedex.spark.core.{Column, DataFile, EqualityDeletes, In}
 import lakedex.spark.exec.Entries
 
 /** The core's plan for one scan: see src/jni/plan.cc.
@@ -23,7 +23,7 @@ private[lakedex] object ScanPlan {
     in.list(in.text()),
     in.list(in.text()),
     in.varint(),
-    in.list(Reason(Some(in.text()).filter(_.nonEmpty), in.text(), Remedies.forSpark(in.text()))),
+    in.list(Reason(Some(in.text()).filter(_.nonEmpty), in.text(), in.text())),
     in.list(Column.read(in)),
     in.list(DataFile.read(in)),
     in.list(EqualityDeletes.read(in)),

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "duckdb/compat/api.h"
+#include "table/schema.h"
+
+namespace lakedex::duck {
+
+// Makes `result` the values of `term`, given those of `outer`, which is the term's column or lies on the way to it.
+void Derive(const Term& term, const Field& outer, Vector& input, idx_t count, Vector& result);
+
+}  // namespace lakedex::duck

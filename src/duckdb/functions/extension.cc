@@ -1,0 +1,45 @@
+#include "duckdb/base/database.h"
+#include "duckdb/base/settings.h"
+#include "duckdb/files/orc_reader.h"
+#include "duckdb/functions/explanation.h"
+#include "duckdb/functions/operation.h"
+#include "duckdb/optimizer/rules.h"
+#include "duckdb/scan/scan.h"
+#include "duckdb/stores/line_feed_file_system.h"
+#include "duckdb/stores/store_file_system.h"
+#include "duckdb/takeover/catalog_takeover.h"
+#include "duckdb/takeover/takeover.h"
+
+// The library's only exported symbols. DuckDB derives the first one's name from the file's.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+
+void lakedex_duckdb_cpp_init(duckdb::ExtensionLoader& loader) {
+  namespace duck = lakedex::duck;
+  duckdb::DatabaseInstance& instance = loader.GetDatabaseInstance();
+  duckdb::DBConfig& config = duckdb::DBConfig::GetConfig(instance);
+  loader.SetDescription("Indexes for the data lake");
+  duck::RegisterSettings(config);
+  duck::RegisterScan(loader);
+  duck::RegisterOperations(loader);
+  duck::RegisterExplainFunctions(loader);
+  duck::RegisterAdviceFunctions(loader);
+  duck::RegisterOptimizerRules(config);
+  duck::RegisterExplainHook(config);
+  duck::RegisterStoreFileSystem(instance);
+  duck::RegisterLineFeedFileSystem(instance);
+  duck::RegisterCatalogTakeover(config);
+  duck::TakeOverReaders(instance);
+}
+
+// Lets a host language route warnings to its own logging. Null removes the handler.
+void lakedex_set_warning_handler(lakedex::duck::WarningHandler handler) {
+  lakedex::duck::Database::SetWarningHandler(handler);
+}
+
+// Lets it lend an ORC library. Null takes that back.
+void lakedex_set_orc_reader(lakedex::duck::OrcReader reader) {
+  lakedex::duck::SetOrcReader(reader);
+}
+}
+// NOLINTEND(readability-identifier-naming)
