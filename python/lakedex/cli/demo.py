@@ -71,7 +71,7 @@ class _Story:
         self._step("Look up one id, without an index")
         if not self._has_iceberg:
             self._say("DuckDB's iceberg extension is not installed, so this uses lakedex_scan for iceberg_scan.")
-        self._say(self._query(table.id_of(0)))
+        self._say(self._query(table.id_of(_LOOKUPS * (table.rows // 50))))  # the lookup whose rows are shown
         unindexed = self._look_up(expect_index=False)
 
         self._step("Create an index")
