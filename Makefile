@@ -9,6 +9,8 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 DUCKDB_VERSIONS := $(shell sed -n 's/.*"duckdb==\(.*\)".*/\1/p' pyproject.toml)
 export DUCKDB_VERSION := $(firstword $(DUCKDB_VERSIONS))
 export DUCKDB_2_VERSION := $(lastword $(DUCKDB_VERSIONS))
+# Ninja cannot use the jobs of an older make, and says so as an error.
+NO_JOBS := env -u MAKEFLAGS
 export NINJA_STATUS := [%p, %es]$(empty) $(empty)
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
@@ -80,7 +82,7 @@ unit: unit-programs $(FIXTURES)
 	$(call run_core_tests,$(BUILD))
 
 unit-programs: install
-	$(ALONE) cmake --build $(BUILD) --target lakedex_tests lakedex_replay
+	$(ALONE) $(NO_JOBS) cmake --build $(BUILD) --target lakedex_tests lakedex_replay
 
 # The same under sanitizers. For example: make sanitize SANITIZERS=thread
 sanitize: $(FIXTURES)
@@ -110,8 +112,8 @@ bench: install $(VENV)/.test $(VENV)/.peers $(SEAWEED) $(SPARK)
 native: build/native/.done
 
 build/native/.done: $(VENV)/.installed include/lakedex.h
-	$(ALONE) cmake --log-level WARNING -S . -B $(BUILD) -DLAKEDEX_NATIVE=ON || { cmake -S . -B $(BUILD) -DLAKEDEX_NATIVE=OFF; false; }
-	$(ALONE) cmake --build $(BUILD) --target lakedex_native
+	$(ALONE) $(NO_JOBS) cmake --log-level WARNING -S . -B $(BUILD) -DLAKEDEX_NATIVE=ON || { cmake -S . -B $(BUILD) -DLAKEDEX_NATIVE=OFF; false; }
+	$(ALONE) $(NO_JOBS) cmake --build $(BUILD) --target lakedex_native
 	cmake --install $(BUILD) --prefix build/native > /dev/null
 	touch $@
 
@@ -145,7 +147,7 @@ $(VENV)/.installed: PARTS := $(ALL_PARTS)
 $(VENV)/.for-demo: PARTS := $(DEMO_PARTS)
 $(VENV)/.installed $(VENV)/.for-demo: $(VENV)/.build $(SOURCES)
 	@echo "Building lakedex. The first time takes some minutes."
-	$(VENV)/bin/python -m pip install $(PIP_BUILD) $(PARTS)
+	$(NO_JOBS) $(VENV)/bin/python -m pip install $(PIP_BUILD) $(PARTS)
 	touch $@
 
 # Without micromamba the S3 tests are skipped, unless `weed` is on the PATH.
