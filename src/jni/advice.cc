@@ -19,7 +19,9 @@ advisor::ScanShape ReadShape(const Io& io, ByteReader& in) {
   const std::vector<Field> fields = ReadParts(in, shape.snapshot->schema(), unknown);
   if (!unknown.empty()) Fail(ErrorKind::kUsage, Quote(source.path), " has no column ", Quote(unknown), " today.");
   for (const Field& field : fields) shape.columns.push_back(field.term());
-  shape.predicate = ReadCondition(in, fields).all;
+  Condition condition = ReadCondition(in, fields);
+  shape.predicate = std::move(condition.all);
+  shape.alternatives = std::move(condition.any);
   shape.other_filters = static_cast<int>(in.Varint());
   shape.stops_early = true;
   shape.needs_table = in.Varint() != 0;

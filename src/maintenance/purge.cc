@@ -63,6 +63,10 @@ std::optional<Outcome> TryPurge(const Workspace& work, const Index& index, const
   if (!damage.problems.empty()) report.notes.emplace_back("Damaged runs go whole: refresh the index afterwards.");
   if (!verdict.note().empty() && report.rewrites) report.notes.push_back(verdict.note());
 
+  // The dropped table's files may still be there, and a refresh would index them again.
+  const bool deletes = verdict.is_replaced() && base.status == Status::kActive;
+  if (deletes)
+    report.notes.emplace_back("The index is taken out of use, as by a delete, so that nothing refreshes it.");
   Transaction transaction(work.io, index, base);
   const std::vector<RunRef> runs = report.dry_run ? rewrite.Untouched() : rewrite.Write(transaction);
   std::set<std::string, std::less<>> writers;
@@ -81,6 +85,7 @@ std::optional<Outcome> TryPurge(const Workspace& work, const Index& index, const
     if (is_overtaken) return false;
     next.revoked = {std::string(IndexState::kAllWriters)};
     next.retained_from = next.number;
+    if (deletes && next.status == Status::kActive) next.status = Status::kDeleted;
     if (report.rewrites) {
       next.runs = runs;
       next.cover = snapshot == nullptr ? std::nullopt : intact.cover;

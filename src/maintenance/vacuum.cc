@@ -155,7 +155,11 @@ Freed RemoveForGood(const Workspace& work, const Index& index, const IndexState&
 bool WasDeletedBefore(const Io& io, const Index& index, const IndexState& head, int64_t cutoff_ms) {
   for (int64_t number = head.number; number >= 0; --number) {
     const auto entry = index.EntryIfIntact(io, number);
-    if (entry && entry->operation != "delete" && entry->status == Status::kDeleted) continue;
+    if (entry && entry->operation != "delete" && entry->status == Status::kDeleted) {
+      // A purge may have deleted it too.
+      const auto before = number > 0 ? index.EntryIfIntact(io, number - 1) : nullptr;
+      if (before && before->status == Status::kDeleted) continue;
+    }
     const auto file = io.store.Stat(index.log().PathOf(number));
     return std::max(entry ? entry->time_ms : 0, file ? file->modified_ms : 0) <= cutoff_ms;
   }

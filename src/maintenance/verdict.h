@@ -24,6 +24,8 @@ class Verdict {
 
   // Null if the table is not there, or not for this engine to read.
   const Snapshot* snapshot() const { return table_.snapshot.get(); }
+  // Whether another table has taken its place.
+  bool is_replaced() const { return table_.kind == TableFate::Kind::kReplaced; }
   // A Sieve.
   bool Keeps(RunFile& listed) const;
   DeletedCount Count(const std::vector<HeldRun>& held) const;

@@ -225,6 +225,8 @@ class TestWhatIf:
             ("SELECT name FROM @t WHERE x = 5", {"keys": "id"}, "NO_KEY_FILTER"),
             ("SELECT name FROM @t WHERE id < 100000", {"keys": "id"}, "LACKS_COLUMN"),
             ("FROM @t WHERE x = 5", {"sketches": {"id": "bloom"}}, "NO_SKETCH"),
+            ("FROM @t WHERE id = 7919 OR name = 'x'", {"sketches": {"id": "bloom", "name": "bloom"}}, None),
+            ("FROM @t WHERE id = 7919 OR x = 5", {"sketches": {"id": "bloom"}}, "NO_SKETCH"),
         ],
     )
     def test_it_foretells_the_real_index(self, lake, dex, table, home, query, options, code):

@@ -333,6 +333,11 @@ def test_an_iceberg_table_that_was_made_anew_among_the_files_of_the_dropped_one(
             purge()
     results = lake.call("purge_table", table.metadata_location)
     assert {result.name: result.rows for result in results} == {"i": 2, "old": 3}
+    assert {index.name: index.state for index in lake.indexes()} == {"i": "ACTIVE", "old": "DELETED"}
+    for name in ("i", "old"):
+        lake.call("maintain_index", name)
+    lake.vacuum("old", spare_deleted=True)
+    assert len(lake.indexes()) == 2
     assert holders(lake.home) == []
     lake.set(force=True)
     query = f"SELECT name FROM lakedex_scan('{table.metadata_location}') WHERE id > 0"

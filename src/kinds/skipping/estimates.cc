@@ -18,27 +18,62 @@ class SketchSizes final : public advisor::Sizes {
   double bytes_;
 };
 
+// How many of the files that the plain scan reads no sketch rules out. Nothing if none can judge.
+struct Passing {
+  const Skipping& kind;
+  const std::vector<Term>& keys;
+  const advisor::ScanModel& scan;
+  const advisor::Sample& sample;
+
+  double files() const { return static_cast<double>(scan.files.files); }
+
+  std::optional<double> Of(const std::map<Term, advisor::Lookup>& all,
+                           const std::vector<std::vector<Condition>>& any) const {
+    std::optional<double> passed;
+    const auto narrow = [&](std::optional<double> more) {
+      if (more) passed = std::min(passed.value_or(files()), *more);
+    };
+    for (size_t key = 0; key < keys.size(); ++key) {
+      if (const auto found = all.find(keys[key]); found != all.end()) narrow(OfKey(key, found->second));
+    }
+    for (const std::vector<Condition>& alternatives : any) narrow(OfAny(alternatives));
+    return passed;
+  }
+
+  std::optional<double> OfAny(const std::vector<Condition>& alternatives) const {
+    double sum = 0;
+    for (const Condition& one : alternatives) {
+      std::map<Term, advisor::Lookup> lookups;
+      for (const auto& [term, values] : one.all) {
+        if (sample.Find(term) == nullptr) continue;
+        lookups[term] = {sample.ShareIn(term, values), 1, static_cast<double>(values.ranges().size()),
+                         values.has_only_points()};
+      }
+      const std::optional<double> passed = Of(lookups, one.any);
+      if (!passed) return std::nullopt;
+      sum += *passed;
+    }
+    return sum;
+  }
+
+  std::optional<double> OfKey(size_t key, const advisor::Lookup& lookup) const {
+    using advisor::ShareHit;
+    if (!kind.CanJudge(key, lookup.ranges, lookup.has_only_points)) return std::nullopt;
+    const double runs = lookup.share * static_cast<double>(scan.files.rows) / sample.Find(keys[key])->repeats;
+    const double holding = std::max(lookup.share, ShareHit(runs, files()));
+    const double by_bounds = std::max(scan.reading.share_of_files, holding / std::max(runs, 1.0));
+    const double by_bloom = holding + ((1 - holding) * ShareHit(lookup.ranges * kind.false_positive_rate(), 1));
+    return files() * (kind.FitsBloom(key, lookup.ranges, lookup.has_only_points) ? by_bloom : by_bounds);
+  }
+};
+
 }  // namespace
 
 advisor::Access Skipping::Through(const std::vector<Term>& keys, const advisor::ScanModel& scan,
                                   const advisor::Sample& sample) const {
-  using advisor::ShareHit;
   constexpr double kPerSketchedFile = 0.1;
   const auto files = static_cast<double>(scan.files.files);
-  // Of the files that the plain scan reads, those that no sketch rules out.
-  std::optional<double> passed;
-  for (size_t key = 0; key < keys.size(); ++key) {
-    const auto found = scan.lookups.find(keys[key]);
-    if (found == scan.lookups.end()) continue;
-    const advisor::Lookup& lookup = found->second;
-    if (!CanJudge(key, lookup.ranges, lookup.has_only_points)) continue;
-    const double runs = lookup.share * static_cast<double>(scan.files.rows) / sample.Find(found->first)->repeats;
-    const double holding = std::max(lookup.share, ShareHit(runs, files));
-    const double by_bounds = std::max(scan.reading.share_of_files, holding / std::max(runs, 1.0));
-    const double by_bloom = holding + ((1 - holding) * ShareHit(lookup.ranges * rate_, 1));
-    const bool uses_bloom = FitsBloom(key, lookup.ranges, lookup.has_only_points);
-    passed = std::min(passed.value_or(files), files * (uses_bloom ? by_bloom : by_bounds));
-  }
+  const std::optional<double> passed = Passing{*this, keys, scan, sample}.Of(scan.lookups, scan.shape->alternatives);
   if (!passed) return {};
   double cost = advisor::kCostPerIndex + (files * kPerSketchedFile) + scan.CostOfFiles(*passed);
   for (const auto& [shuffle, of_shuffle] : scan.shuffles) cost += of_shuffle;

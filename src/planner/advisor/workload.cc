@@ -9,6 +9,7 @@ namespace lakedex::advisor {
 ScanShape ShapeOf(std::shared_ptr<const Snapshot> snapshot, const ScanRequest& request) {
   ScanShape shape{.snapshot = std::move(snapshot),
                   .predicate = request.predicate,
+                  .alternatives = request.alternatives,
                   .stops_early = request.stops_early,
                   .hashed = request.hashed,
                   .needs_table = request.needs_order || !request.source_column.empty()};

@@ -46,6 +46,8 @@ struct ScanShape {
   // All that it selects or filters.
   std::vector<Term> columns;
   Predicate predicate;
+  // As in Condition::any.
+  std::vector<std::vector<Condition>> alternatives;
   std::map<Term, BlindFilter> blind_filters;
   // The number of those that no index can use.
   int other_filters = 0;
