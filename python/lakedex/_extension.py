@@ -65,15 +65,20 @@ def extension_file() -> str:
     """The extension for the DuckDB that is installed."""
     import duckdb
 
-    # An extension fits exactly one version of DuckDB. The build has listed them.
-    with open(os.path.join(os.path.dirname(__file__), "extensions.json"), encoding="utf-8") as file:
-        extensions = json.load(file)
+    extensions = _extensions()
     if duckdb.__version__ not in extensions:
         raise UnsupportedError(
             f"lakedex runs on DuckDB {' and '.join(extensions)}, but DuckDB {duckdb.__version__} is installed. "
             f"Run: {', or '.join(f'pip install duckdb=={version}' for version in extensions)}"
         )
     return _bound_to_duckdb(os.path.join(os.path.dirname(__file__), extensions[duckdb.__version__]))
+
+
+@functools.cache
+def _extensions() -> dict[str, str]:
+    """Their files, by the one version of DuckDB that each fits. The build has listed them."""
+    with open(os.path.join(os.path.dirname(__file__), "extensions.json"), encoding="utf-8") as file:
+        return dict(json.load(file))
 
 
 @functools.cache

@@ -86,6 +86,7 @@ class SparkClient(Client):
 
     def __init__(self, con: SparkSession) -> None:
         self._spark = con
+        self._parameters = dict(_ON_A_QUERY)
         with translated_errors():
             self._bridge = jvm_class(con, "lakedex.spark.PythonBridge")(con._jsparkSession)
 
@@ -150,8 +151,10 @@ class SparkClient(Client):
     def _all(self, kind: type[R], function: str, /, *arguments: Any, **options: Any) -> Listing[R]:
         if function == "usage":
             raise UnsupportedError(_NEEDS_DUCKDB)
-        with translated_errors():
-            names = _ON_A_QUERY.get(function) or json.loads(self._bridge.parametersOf(function))["parameters"]
+        if function not in self._parameters:
+            with translated_errors():
+                self._parameters[function] = json.loads(self._bridge.parametersOf(function))["parameters"]
+        names = self._parameters[function]
         given = {option: value for option, value in options.items() if value is not None}
         given |= zip(names, arguments, strict=True)
         subject, query = given.pop("source", None), given.pop("query", None)

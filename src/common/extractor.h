@@ -7,17 +7,14 @@
 
 namespace lakedex {
 
-// A function that makes an index's keys from a column's value. The engines compute it, and know it by its name.
+// A function that makes an index's keys from a string. The engines compute it, and know it by its name.
 // What it gives never changes: a change is another extractor, with the next version and a number of its own.
 struct Extractor {
-  enum class Input : uint8_t { kString, kAny };
-
   // As users write it, in `name(column)`.
   std::string_view name;
   int version = 1;
   // Runs store it. 0 stands for none.
   uint64_t number = 0;
-  Input input = Input::kString;
   // Whether a row has any number of keys, and not just one. Its term then has the type of a list.
   bool gives_several = false;
 

@@ -36,23 +36,21 @@ bool EntriesHaveAncient(const Io& io, const Run& run, size_t leaf) {
     }
   }
   if (unbounded.empty()) return false;
-  Block block{&run, leaf, 0, run.Directory(io, leaf)};
-  ReadAhead ahead;
-  for (; block.number < block.directory->block_count(); ++block.number) ahead.Expect(block, unbounded);
-  ahead.Fetch(io);
-  BlockDecoder decoder;
-  for (block.number = 0; block.number < block.directory->block_count(); ++block.number) {
-    block.Load(io.store, unbounded, ahead);
-    decoder.Open(block);
+  return !ForEachBlock(io, run, leaf, unbounded, [&](BlockDecoder& block) {
     for (const size_t primitive : unbounded) {
-      const PrimitiveData& data = decoder.Data(primitive);
+      const PrimitiveData& data = block.Data(primitive);
       for (size_t slot = 0; slot < data.size(); ++slot) {
         const bool is_null = data.definitions[slot] < primitives[primitive].max_definition;
-        if (!is_null && data.integers[slot] < primitives[primitive].modern_from) return true;
+        if (!is_null && data.integers[slot] < primitives[primitive].modern_from) return false;
       }
     }
-  }
-  return false;
+    return true;
+  });
+}
+
+bool HasTimestamps(const Layout& layout) {
+  return std::ranges::count(layout.primitives(), ModernFrom({.kind = TypeKind::kTimestampTz}),
+                            &PrimitiveColumn::modern_from) > 0;
 }
 
 bool HasTimes(const Run& run) {
@@ -62,12 +60,7 @@ bool HasTimes(const Run& run) {
 bool DependsOnCalendar(const Io& io, const Run& run) {
   if (!HasTimes(run) || run.header().file_count == 0) return false;
   // Spark reads all of ORC's timestamps in the time zone of its JVM.
-  const auto is_timestamp = [](const PrimitiveColumn& primitive) {
-    return primitive.modern_from == ModernFrom({.kind = TypeKind::kTimestampTz});
-  };
-  if (std::ranges::any_of(run.layout().primitives(), is_timestamp) && run.File(io, 0).format == FileFormat::kOrc) {
-    return true;
-  }
+  if (HasTimestamps(run.layout()) && run.File(io, 0).format == FileFormat::kOrc) return true;
   std::atomic<bool> found = false;
   ParallelFor(io.host.threads(), run.header().leaves.size(), [&](size_t leaf) {
     io.host.CheckInterrupt();

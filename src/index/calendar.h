@@ -9,6 +9,7 @@ constexpr std::string_view kUnknownCalendar = "unknown";
 
 // Whether the run has dates or timestamps.
 bool HasTimes(const Run& run);
+bool HasTimestamps(const Layout& layout);
 // Whether another host might read other values from the run's data files. It reads the run's dates and timestamps.
 bool DependsOnCalendar(const Io& io, const Run& run);
 

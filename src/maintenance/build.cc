@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "index/calendar.h"
 #include "maintenance/erasure.h"
 #include "maintenance/kind_upkeep.h"
 #include "maintenance/lookup.h"
@@ -33,10 +34,7 @@ std::string CalendarOf(Host& host, const Definition& definition, const EntrySour
     return found == source.runs.end() ? "" : found->run->header().calendar;
   }
   // Spark reads all of ORC's timestamps in the time zone of its JVM.
-  const auto is_timestamp = [](const PrimitiveColumn& primitive) {
-    return primitive.modern_from == ModernFrom({.kind = TypeKind::kTimestampTz});
-  };
-  const bool is_zoned = definition.format == "orc" && std::ranges::any_of(source.layout.primitives(), is_timestamp);
+  const bool is_zoned = definition.format == "orc" && HasTimestamps(source.layout);
   return is_zoned || (written.has_ancient() && definition.format != "iceberg") ? host.calendar() : "";
 }
 

@@ -43,18 +43,10 @@ void ForEachRow(const Io& io, const Run& run, size_t leaf, const std::vector<siz
   const Layout& layout = run.layout();
   std::set<size_t> wanted = {layout.file_primitive(), layout.position_primitive()};
   for (const size_t column : columns) wanted.insert(layout.FirstPrimitive(column));
-  const std::vector<size_t> primitives(wanted.begin(), wanted.end());
-  Block block{&run, leaf, 0, run.Directory(io, leaf)};
-  ReadAhead ahead;
-  for (; block.number < block.directory->block_count(); ++block.number) ahead.Expect(block, primitives);
-  ahead.Fetch(io);
-  BlockDecoder decoder;
-  for (block.number = 0; block.number < block.directory->block_count(); ++block.number) {
-    io.host.CheckInterrupt();
-    block.Load(io.store, primitives, ahead);
-    decoder.Open(block);
-    for (uint32_t row = 0; row < block.rows(); ++row) visit(decoder, row);
-  }
+  ForEachBlock(io, run, leaf, {wanted.begin(), wanted.end()}, [&](BlockDecoder& block) {
+    for (uint32_t row = 0; row < block.rows(); ++row) visit(block, row);
+    return true;
+  });
 }
 
 namespace {

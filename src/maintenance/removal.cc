@@ -30,10 +30,6 @@ std::vector<StoredFile> LinkedFiles(const Io& io, const Index& index, const std:
   return targets;
 }
 
-void RemoveEntries(const Io& io, const Index& index) {
-  RemoveFilesOf(io, index, io.store.ListFiles(index.folder(), {IsEntryFile}));
-}
-
 }  // namespace
 
 void Freed::Add(const std::vector<StoredFile>& removed) {
@@ -48,6 +44,10 @@ void RemoveFiles(Store& store, const std::vector<StoredFile>& files) {
 void RemoveFilesOf(const Io& io, const Index& index, const std::vector<StoredFile>& files) {
   if (!IsRemote(index.folder())) RemoveFiles(io.store, LinkedFiles(io, index, files));
   RemoveFiles(io.store, files);
+}
+
+void RemoveEntries(const Io& io, const Index& index) {
+  RemoveFilesOf(io, index, io.store.ListFiles(index.folder(), {IsEntryFile}));
 }
 
 void RemoveIndex(const Io& io, const Index& index) {

@@ -126,9 +126,7 @@ Freed RemoveForGood(const Workspace& work, const Index& index, const IndexState&
   Freed freed;
   freed.Add(FilesOfIndex(work.io.store, index));
   if (dry_run) return freed;
-  const auto remove_entries = [&] {
-    RemoveFilesOf(work.io, index, work.io.store.ListFiles(index.folder(), {IsEntryFile}));
-  };
+  const auto remove_entries = [&] { RemoveEntries(work.io, index); };
   // The index's own log decides a race with restore.
   const auto mark = [&] {
     Transaction(work.io, index, state).Commit("vacuum", [&](IndexState& next) {

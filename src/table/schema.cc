@@ -65,7 +65,7 @@ std::optional<Field> Schema::Resolve(const Term& term) const {
   }
   Field derived = *inner;
   if (const Extractor* extractor = term.extractor) {
-    if (extractor->input == Extractor::Input::kString && inner->kind != TypeKind::kString) return std::nullopt;
+    if (inner->kind != TypeKind::kString) return std::nullopt;
     name = Concat(extractor->name, "(", name, ")");
     derived.sql_type.clear();
     if (extractor->gives_several)

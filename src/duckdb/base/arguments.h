@@ -28,7 +28,6 @@ class Arguments {
   std::string Text(const char* name) const { return Get<std::string>(name).value_or(""); }
   bool Flag(const char* name) const { return Get<bool>(name).value_or(false); }
   std::optional<int64_t> Integer(const char* name) const { return Get<int64_t>(name); }
-  std::optional<double> Real(const char* name) const { return Get<double>(name); }
 
   // A list of texts, or one text.
   std::vector<std::string> Texts(const char* name) const {

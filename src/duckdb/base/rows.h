@@ -39,10 +39,6 @@ inline Value Number(uint64_t number) {
   return Value::BIGINT(static_cast<int64_t>(number));
 }
 
-inline Value NumberOrNull(const std::optional<int64_t>& number) {
-  return number ? Value::BIGINT(*number) : Value();
-}
-
 inline void Declare(const Columns& columns, db::vector<LogicalType>& types, Names& names) {
   for (const auto& [name, type] : columns) {
     names.emplace_back(name);

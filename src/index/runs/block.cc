@@ -83,4 +83,20 @@ uint32_t BlockDecoder::FileAt(size_t row) {
   return static_cast<uint32_t>(number);
 }
 
+bool ForEachBlock(const Io& io, const Run& run, size_t leaf, const std::vector<size_t>& primitives,
+                  const std::function<bool(BlockDecoder& block)>& visit) {
+  Block block{&run, leaf, 0, run.Directory(io, leaf)};
+  ReadAhead ahead;
+  for (; block.number < block.directory->block_count(); ++block.number) ahead.Expect(block, primitives);
+  ahead.Fetch(io);
+  BlockDecoder decoder;
+  for (block.number = 0; block.number < block.directory->block_count(); ++block.number) {
+    io.host.CheckInterrupt();
+    block.Load(io.store, primitives, ahead);
+    decoder.Open(block);
+    if (!visit(decoder)) return false;
+  }
+  return true;
+}
+
 }  // namespace lakedex

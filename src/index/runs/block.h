@@ -50,4 +50,9 @@ class BlockDecoder {
   std::vector<uint8_t> decoded_;
 };
 
+// Visits a leaf's blocks in order, with these primitive columns loaded, for as long as `visit` returns true. Returns
+// whether it always did. `primitives` is sorted.
+bool ForEachBlock(const Io& io, const Run& run, size_t leaf, const std::vector<size_t>& primitives,
+                  const std::function<bool(BlockDecoder& block)>& visit);
+
 }  // namespace lakedex
