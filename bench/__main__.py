@@ -91,7 +91,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         "--data",
         type=Path,
         default=Path(os.environ.get("LAKEDEX_BENCH_DATA") or "build/bench-data"),
-        help="where the tables are kept, about 7 GB (default: LAKEDEX_BENCH_DATA, else build/bench-data)",
+        help="where the tables are kept, about 12 GB (default: LAKEDEX_BENCH_DATA, else build/bench-data)",
     )
     parser.add_argument(
         "--publish",
@@ -105,7 +105,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         parser.error("--publish needs the tables' full size, so leave out --scale")
     selected: set[str] = set()
     for word in args.scenarios or names:
-        matches = {name for name in names if word == name or word in name.split("-")}
+        matches = {word} if word in names else {name for name in names if word in name.split("-")}
         if not matches:
             parser.error(f"no scenario {word!r}; there are: {', '.join(names)}")
         selected |= matches

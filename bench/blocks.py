@@ -10,6 +10,7 @@ from bench.scenarios import (
     build,
     changes,
     cost,
+    fetch,
     formats,
     growth,
     history,
@@ -17,9 +18,11 @@ from bench.scenarios import (
     lookup,
     peers,
     remote,
+    remote_fetch,
     soak,
     spark,
     spark_tpch,
+    sweep,
     workloads,
 )
 from bench.scenarios.context import Context
@@ -32,6 +35,9 @@ def _on_both_tables(*runs: Callable[..., None]) -> Scenarios:
 
 
 BLOCKS: dict[str, Scenarios] = {
+    "fetch": {"fetch": fetch.fetch},
+    "fetch-sweep": {"fetch-sweep": sweep.sweep},
+    "fetch-s3": {"fetch-s3": remote_fetch.fetch_s3},
     "peers-wide": {"peers-wide": partial(peers.peers, shape="wide")},
     "peers-tall": {"peers-tall": partial(peers.peers, shape="tall")},
     "lookup": {**_on_both_tables(lookup.lookup), "days": lookup.days},

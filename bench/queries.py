@@ -22,14 +22,14 @@ Row: TypeAlias = tuple[Any, ...]
 
 _BUDGET_SECONDS = 2.0
 _MIN_RUNS, _MAX_RUNS = 3, 101
-_NEW_PROCESSES = 5
+NEW_PROCESSES = 5
 
 
 @dataclass(frozen=True)
 class Query:
     where: str
-    answer: Callable[[], list[Row]]
-    """The values of `checked` in the matching rows."""
+    answer: Callable[[], list[Row] | pa.Table]
+    """The values of `checked` in the matching rows. Or a table of all selected columns, which `checked` can sort."""
     select: str = "name, amount"
     checked: tuple[str, ...] = ("name", "amount")
 
@@ -37,10 +37,15 @@ class Query:
         return f"SELECT {self.select} FROM {source} WHERE {self.where}"
 
     def check(self, source: str, result: pa.Table | list[Row]) -> None:
-        if isinstance(result, pa.Table):
-            result = list(zip(*(result[name].to_pylist() for name in self.checked), strict=True))
         expected = self.answer()
-        if sorted(result) != sorted(expected):
+        if isinstance(expected, pa.Table):
+            order = [(name, "ascending") for name in self.checked]
+            result, expected = pa.table(result).cast(expected.schema).sort_by(order), expected.sort_by(order)
+        else:
+            if isinstance(result, pa.Table):
+                result = list(zip(*(result[name].to_pylist() for name in self.checked), strict=True))
+            result, expected = sorted(result), sorted(expected)
+        if result != expected:
             raise BenchError(
                 f"Wrong answer to {self.on(source)}\n"
                 f"{len(result)} rows, starting {result[:3]}; expected {len(expected)}, starting {expected[:3]}"
@@ -50,10 +55,10 @@ class Query:
 class Keys:
     """Makes queries on a table of `keyed_rows`. No key is asked twice until all have been."""
 
-    def __init__(self, serials: Sequence[int]) -> None:
+    def __init__(self, serials: Sequence[int], seed: int = 0) -> None:
         self._serials = serials
         self._asked: set[int] = set()
-        self._random = random.Random(0)
+        self._random = random.Random(seed)
 
     def draw(self, count: int) -> list[int]:
         if len(self._asked) + count > len(self._serials):
@@ -100,7 +105,11 @@ def through(con: Connection, source: str) -> Fetch:
 
 
 def run_checked(con: Connection, source: str, query: Query) -> float:
-    elapsed, result = _run(through(con, source), query)
+    return checked_time(source, through(con, source), query)
+
+
+def checked_time(source: str, fetch: Fetch, query: Query) -> float:
+    elapsed, result = _run(fetch, query)
     query.check(source, result)
     return elapsed
 
@@ -146,9 +155,9 @@ def same_rows(plain: Connection, con: Connection, theirs: str, ours: str) -> Non
         raise BenchError(f"lakedex changes the answer to {ours}")
 
 
-def require_index(con: Connection, sql: str) -> None:
+def require_index(con: Connection, sql: str, index: str = INDEX) -> None:
     dex = Lakedex(con)
-    if dex.explain(sql).indexes_used != [INDEX]:
+    if dex.explain(sql).indexes_used != [index]:
         raise BenchError(f"The index is not used for {sql}\n{dex.why_not(sql)}")
 
 
@@ -157,7 +166,7 @@ def first_lookup(
 ) -> tuple[float, int]:
     """The median time of a new process's first query, and the highest peak memory. With no home, without lakedex."""
     outcomes = []
-    for _ in range(_NEW_PROCESSES):
+    for _ in range(NEW_PROCESSES):
         query = next_query()
         outcomes.append(run_in_new_process(query.on(source), home, setup))
         query.check(source, outcomes[-1].rows)

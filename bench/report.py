@@ -14,7 +14,7 @@ def duration(seconds: float) -> str:
 
 
 def megabytes(count: float) -> str:
-    return f"{count / 1e6:,.{3 if count < 1e6 else 0}f} MB"
+    return f"{count / 1e6:,.{3 if count < 1e6 else 1 if count < 1e7 else 0}f} MB"
 
 
 def times(ratio: float) -> str:

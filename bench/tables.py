@@ -18,6 +18,7 @@ from pyiceberg.catalog.memory import InMemoryCatalog
 from pyiceberg.table import Table
 from pyiceberg.transforms import DayTransform
 
+from bench.events import Events
 from bench.iceberg import TableWriter, newest_metadata
 from bench.rows import FIRST_DAY, Integers, Visits, keyed_rows, serial_range
 
@@ -78,6 +79,19 @@ class Tables:
 
     def tall(self) -> CachedTable:
         return self._keyed("tall", files=200, rows_per_file=250_000, columns=8)
+
+    def events(self) -> CachedTable:
+        """As PyIceberg writes by default: zstd, one row group in each file, and no page index."""
+        files, rows_per_file = 16, max(1000, round(1_000_000 * self._scale))
+        events = Events(files * rows_per_file)
+        schema = events.rows(serial_range(0, 1)).schema
+
+        def make(root: Path) -> None:
+            with _create(root, schema).transaction() as transaction:
+                for file in range(files):
+                    transaction.append(events.rows(serial_range(file * rows_per_file, rows_per_file)))
+
+        return CachedTable(self._cached("events", make), files, rows_per_file, len(schema))
 
     def days(self) -> DaysTable:
         """Partitioned by day(ts); `user_id` is a UUID string that recurs every day."""

@@ -14,11 +14,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bench.engines import BenchError
+from bench.event_queries import EventKeys
 from bench.new_process import memory_of
 from bench.peers.readers import READERS, Opened
 from bench.queries import Fetch, Keys, Query, median_of
 
-THREADS = (1, 4)
+_THREADS = (1, 4)
+RATE_HEADER = tuple(f"Keys/s, {n} thread{'s' * (n > 1)}" for n in _THREADS)
 _THROUGHPUT_SECONDS = 1.5
 _MOST_LOOKUPS = 8000
 
@@ -29,17 +31,24 @@ class Figures:
     """The first key, with no file in the operating system's cache."""
     warm: dict[str, float]
     per_second: list[float]
-    """For each of THREADS."""
+    """For each of RATE_HEADER."""
     peak_bytes: int
 
+    def rates(self) -> list[str]:
+        return [f"{rate:,.{0 if rate >= 10 else 1}f}" for rate in self.per_second]
 
-def measure(peer: str, metadata: Path, prepared: Path, rows: int, works: Sequence[str]) -> Figures:
-    """`works` are methods of `Keys`."""
-    command = [sys.executable, "-m", "bench.peers.measure", peer, str(metadata), str(prepared), str(rows), *works]
+
+def measure(peer: str, metadata: Path, prepared: Path, rows: int, works: Sequence[str], shape: str) -> Figures:
+    """`works` are methods of `Keys`, or of `EventKeys` if the table's `shape` is "events"."""
+    return Figures(**json.loads(output_of("measure", peer, metadata, prepared, shape, rows, *works)))
+
+
+def output_of(program: str, peer: str, *arguments: object) -> str:
+    command = [sys.executable, "-m", f"bench.peers.{program}", peer, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[2])
     if done.returncode:
         raise BenchError(f"The peer {peer} ended with {done.returncode}.\n{done.stderr[-1000:]}")
-    return Figures(**json.loads(done.stdout))
+    return done.stdout
 
 
 def _opened_files(places: Sequence[Path]) -> Iterator[BinaryIO]:
@@ -61,7 +70,7 @@ def _recall_files(*places: Path) -> None:
             pass
 
 
-def _per_second(peer: str, opened: Opened, keys: Keys, threads: int) -> float:
+def _per_second(peer: str, opened: Opened, keys: Keys | EventKeys, threads: int) -> float:
     def work(fetch: Fetch, queries: list[Query]) -> list[tuple[Query, object]]:
         return [(query, fetch(query)) for query in queries if time.perf_counter() < start + _THROUGHPUT_SECONDS]
 
@@ -76,8 +85,8 @@ def _per_second(peer: str, opened: Opened, keys: Keys, threads: int) -> float:
     return len(answers) / elapsed
 
 
-def _main(peer: str, metadata: Path, prepared: Path, rows: int, works: list[str]) -> None:
-    keys = Keys(range(rows))
+def _main(peer: str, metadata: Path, prepared: Path, shape: str, rows: int, works: list[str]) -> None:
+    keys = EventKeys(rows) if shape == "events" else Keys(range(rows))
     first = keys.one()
     opened = READERS[peer](metadata, prepared)
     fetch = opened()
@@ -89,8 +98,8 @@ def _main(peer: str, metadata: Path, prepared: Path, rows: int, works: list[str]
     _recall_files(metadata.parents[1], prepared)
     warm = {work: median_of(peer, fetch, getattr(keys, work)) for work in works}
     peak_bytes = memory_of(os.getpid(), "VmHWM")
-    print(json.dumps(asdict(Figures(cold, warm, [_per_second(peer, opened, keys, n) for n in THREADS], peak_bytes))))
+    print(json.dumps(asdict(Figures(cold, warm, [_per_second(peer, opened, keys, n) for n in _THREADS], peak_bytes))))
 
 
 if __name__ == "__main__":
-    _main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), int(sys.argv[4]), sys.argv[5:])
+    _main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), sys.argv[4], int(sys.argv[5]), sys.argv[6:])

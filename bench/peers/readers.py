@@ -38,14 +38,19 @@ def _in_memory(_metadata: Path, copy: Path) -> Opened:
     return _duckdb(stock().execute(f"CREATE TABLE t AS FROM {literal(copy)}; CREATE INDEX art ON t (id)"), "t")
 
 
-def _lance(_metadata: Path, copy: Path) -> Opened:
+def through_lance(address: str, storage_options: dict[str, str] | None = None) -> Fetch:
     import lance
 
-    dataset = lance.dataset(str(copy))
+    dataset = lance.dataset(address, storage_options=storage_options)
 
     def fetch(query: Query) -> pa.Table:
         return dataset.to_table(columns=None if query.select == "*" else query.select.split(", "), filter=query.where)
 
+    return fetch
+
+
+def _lance(_metadata: Path, copy: Path) -> Opened:
+    fetch = through_lance(str(copy))
     return lambda: fetch
 
 

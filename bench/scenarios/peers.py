@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 
-from bench.chart import times_chart
 from bench.engines import build_index, iceberg_scan, indexed, stock
 from bench.iceberg import newest_metadata
-from bench.peers.measure import THREADS, Figures, measure
+from bench.peers.lance_copy import lance_copy
+from bench.peers.measure import RATE_HEADER, Figures, measure
 from bench.queries import Keys, require_index
-from bench.report import Report, duration, megabytes
+from bench.report import duration, megabytes
 from bench.scenarios.context import Context
-from bench.tables import CachedTable
 from lakedex._arguments import literal
 
 _WORKS = {"one": "One key", "hundred": "100 keys", "range": "0.1% range", "whole_row": "`SELECT *`"}
 _COVERED = ("one", "hundred", "range")
 _TIMES_THE_LIMIT = {"one": 2, "hundred": 3, "range": 2}
-_HEADER = ("", *_WORKS.values(), "Cold", *(f"Keys/s, {n} thread{'s' * (n > 1)}" for n in THREADS), "Memory")
+_HEADER = ("", *_WORKS.values(), "Cold", *RATE_HEADER, "Memory")
 
 
 def peers(context: Context, shape: str) -> None:
     table, report = context.table(shape), context.report
-    metadata, lance_copy = newest_metadata(table.root), _lance_copy(table)
+    metadata, copy = newest_metadata(table.root), lance_copy(table, "id")
     small_groups, large_groups = (_sorted_copy(metadata, context.scratch, rows) for rows in (16_384, 122_880))
     with indexed(context.home) as con:
         build_index(con, table.root)
@@ -37,31 +35,20 @@ def peers(context: Context, shape: str) -> None:
         ("Polars", "polars", metadata, ("one",)),
         ("Sorted copy, small groups", "sorted", small_groups, _COVERED),
         ("Sorted copy, large groups", "sorted", large_groups, _COVERED),
-        ("Lance B-tree", "lance", lance_copy, (*_WORKS,)),
+        ("Lance B-tree", "lance", copy, (*_WORKS,)),
         ("lakedex", "lakedex", context.home, (*_WORKS,)),
         ("In-memory index", "memory", large_groups, _COVERED),
     ):
-        one = figures[label] = measure(peer, metadata, prepared, table.rows, works)
+        one = figures[label] = measure(peer, metadata, prepared, table.rows, works, shape)
         warm = (duration(one.warm[work]) if work in works else "" for work in _WORKS)
-        rates = (f"{rate:,.{0 if rate >= 10 else 1}f}" for rate in one.per_second)
         cold = "" if peer == "memory" else duration(one.cold)
-        report.row(_HEADER, (label, *warm, cold, *rates, megabytes(one.peak_bytes)))
+        report.row(_HEADER, (label, *warm, cold, *one.rates(), megabytes(one.peak_bytes)))
     ours, lance, limit = (figures[label].warm for label in ("lakedex", "Lance B-tree", "In-memory index"))
     with report.details():
         for work in _WORKS if shape == "wide" else _COVERED:
             report.faster(f"{_WORKS[work]}, beside Lance", lance[work], ours[work], 1)
         for work, most in _TIMES_THE_LIMIT.items():
             report.within(f"{_WORKS[work]}, beside the in-memory index", limit[work], ours[work], most)
-    if shape == "wide":
-        _headline(report, table, {label: one.warm["one"] for label, one in figures.items()})
-
-
-def _headline(report: Report, table: CachedTable, seconds: dict[str, float]) -> None:
-    report.charts["peers.svg"] = times_chart(f"One key in {table}", seconds, ours="lakedex")
-    report.headline = (
-        f"To find one key in an Iceberg table with {table}, DuckDB takes **{duration(seconds['DuckDB'])}**.\n"
-        f"With an index, the same query takes **{duration(seconds['lakedex'])}**."
-    )
 
 
 def _sorted_copy(metadata: Path, folder: Path, rows_per_group: int) -> Path:
@@ -69,17 +56,4 @@ def _sorted_copy(metadata: Path, folder: Path, rows_per_group: int) -> Path:
     rows = f"SELECT id, name, amount FROM {iceberg_scan(metadata)} ORDER BY id"
     with stock() as con:
         con.execute(f"COPY ({rows}) TO {literal(copy)} (ROW_GROUP_SIZE {rows_per_group})")
-    return copy
-
-
-def _lance_copy(table: CachedTable) -> Path:
-    """Of all columns. It is kept, like the table."""
-    import lance
-
-    copy = table.root.with_name(f"{table.root.name}.lance")
-    if not (copy / "_indices").exists():
-        shutil.rmtree(copy, ignore_errors=True)
-        with stock() as con:
-            batches = con.execute(f"FROM read_parquet({literal(table.root / 'data/*.parquet')})").to_arrow_reader(8192)
-            lance.write_dataset(batches, str(copy)).create_scalar_index("id", "BTREE")
     return copy

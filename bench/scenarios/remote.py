@@ -2,49 +2,38 @@
 
 from __future__ import annotations
 
-import copy
-import os
 import statistics
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from pyiceberg.catalog.memory import InMemoryCatalog
-from pyiceberg.table import StaticTable
-
-from bench.engines import INDEX, BenchError, Connection, iceberg_scan, indexed, stock
-from bench.iceberg import newest_metadata
+from bench.bucket import HOME, delayed_server, upload_table
+from bench.engines import INDEX, Connection, iceberg_scan, indexed, stock
 from bench.queries import Keys, Query, first_lookup, indexed_time, median_time, run_checked
 from bench.report import duration
 from bench.scenarios.context import Context
 from lakedex import Lakedex
 from testbed.proxy import Proxy
-from testbed.seaweed import BUCKET, Seaweed, find_weed, secret_sql
+from testbed.seaweed import secret_sql
 
-_DELAY_SECONDS = 0.02
 _RUNS = 10
 _READERS = 16
 _LOOKUPS_PER_READER = 50
-_FILES_PER_COMMIT = 25
 
 
 def s3(context: Context) -> None:
-    table, report, home = context.tables.wide(), context.report, f"s3://{BUCKET}/home"
-    if (weed := find_weed()) is None:
-        raise BenchError("This needs SeaweedFS, which `make bench` installs with micromamba.")
-    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
-    with Seaweed(weed, context.scratch / "server") as server, Proxy(server.port, _DELAY_SECONDS) as proxy:
-        source, keys, secret = _upload(server, table.root), Keys(range(table.rows)), secret_sql(proxy.port)
+    table, report = context.tables.wide(), context.report
+    with delayed_server(context.scratch / "server") as (server, proxy):
+        source, keys, secret = upload_table(server, table.root), Keys(range(table.rows)), secret_sql(proxy.port)
         scan = iceberg_scan(source)
-        with indexed(home) as con:
+        with indexed(HOME) as con:
             con.execute(f"{secret_sql(server.port)}; SET lakedex_batch_rows = {table.rows // _RUNS}")
             dex = Lakedex(con)
             dex.create_index(INDEX, source, keys="id", include=["name", "amount"])
             runs = dex.describe_index(INDEX).runs
         report.text(
-            f"{table}, and an index of {runs} runs, on SeaweedFS behind a proxy that adds {duration(_DELAY_SECONDS)} "
-            "to each request. The baseline is `iceberg_scan` without lakedex."
+            f"{table}, and an index of {runs} runs, on SeaweedFS behind a proxy that adds "
+            f"{duration(proxy.delay_seconds)} to each request. The baseline is `iceberg_scan` without lakedex."
         )
-        with stock() as plain, indexed(home) as con:
+        with stock() as plain, indexed(HOME) as con:
             baseline = median_time(plain.execute(secret), scan, keys.one)
             # A cache this small keeps the metadata but not the runs, as the default does for a large index.
             con.execute(f"{secret}; SET lakedex_cache_size = '8MB'")
@@ -57,26 +46,8 @@ def s3(context: Context) -> None:
             con.execute("RESET lakedex_cache_size")
             report.faster("One key, warm", baseline, indexed_time(con, scan, keys.one), 100)
             _concurrently(context, con, scan, keys, "warm")
-            first = [first_lookup(each, scan, keys.one, secret)[0] for each in (None, home)]
+            first = [first_lookup(each, scan, keys.one, secret)[0] for each in (None, HOME)]
             report.faster("First lookup", first[0], first[1], 20)
-
-
-def _upload(server: Seaweed, root: Path) -> str:
-    """Makes a table in the bucket of the same data files, and returns its metadata file."""
-    local = StaticTable.from_metadata(str(newest_metadata(root)))
-    catalog = InMemoryCatalog("bench", warehouse=f"s3://{BUCKET}", **server.pyiceberg_properties)
-    catalog.create_namespace("bench")
-    remote = catalog.create_table("bench.wide", local.schema())
-    files = [task.file for task in local.scan().plan_files()]
-    for first in range(0, len(files), _FILES_PER_COMMIT):
-        with remote.transaction() as transaction, transaction.update_snapshot().fast_append() as append:
-            for file in files[first : first + _FILES_PER_COMMIT]:
-                path, moved = Path(file.file_path), copy.deepcopy(file)
-                moved[1] = f"{remote.location()}/data/{path.name}"  # file_path has no setter
-                with server.files.open_output_stream(moved.file_path.removeprefix("s3://")) as stream:
-                    stream.write(path.read_bytes())
-                append.append_data_file(moved)
-    return remote.metadata_location
 
 
 def _requests(proxy: Proxy, con: Connection, scan: str, keys: Keys) -> int:

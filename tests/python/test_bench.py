@@ -1,14 +1,20 @@
-"""How the benchmark's figures get into the docs. Nothing is measured here."""
+"""How the benchmark knows its answers, and how its figures get into the docs. Nothing is measured here."""
 
 import re
 import shutil
 
+import duckdb
+import numpy as np
 import pytest
 
 from bench import __main__ as bench
 from bench.blocks import BLOCKS
 from bench.engines import BenchError
+from bench.event_queries import TWO_COLUMNS, EventKeys
+from bench.events import Events, emails_of, tokens_of
 from bench.publish import PAGE, README, blocks_of
+from bench.queries import run_checked, through
+from bench.tables import Tables
 from support.docs import ROOT
 
 TIME = r"[\d.]+ m?s\b"
@@ -50,15 +56,23 @@ def test_publishing_runs_a_whole_block_and_rewrites_only_that(checkout, monkeypa
 def test_the_headline_its_chart_and_its_table_are_published_together(checkout, monkeypatch):
     def scenario(context):
         a_lookup(context)
-        context.report.headline, context.report.charts["peers.svg"] = "It takes 2.00 ms.", "<svg/>"
+        context.report.headline, context.report.charts["fetch.svg"] = "It takes 2.00 ms.", "<svg/>"
 
-    monkeypatch.setitem(BLOCKS, "peers-wide", {"peers-wide": scenario})
-    before, old = files_of(checkout), {page: block_of(checkout / page, "peers-wide") for page in (PAGE, README)}
-    assert bench.main(["peers-wide", "--publish"]) == 0
-    new = {page: block_of(checkout / page, "peers-wide") for page in old}
-    assert "| 2.00 ms (" in new[PAGE] and "It takes 2.00 ms." in new[README] and "(docs/peers.svg)" in new[README]
+    monkeypatch.setitem(BLOCKS, "fetch", {"fetch": scenario})
+    before, old = files_of(checkout), {page: block_of(checkout / page, "fetch") for page in (PAGE, README)}
+    assert bench.main(["fetch", "--publish"]) == 0
+    new = {page: block_of(checkout / page, "fetch") for page in old}
+    assert "| 2.00 ms (" in new[PAGE] and "It takes 2.00 ms." in new[README] and "(docs/fetch.svg)" in new[README]
     pages = {page: before[page].replace(old[page], new[page]) for page in old}
-    assert files_of(checkout) == before | pages | {"docs/peers.svg": "<svg/>"}
+    assert files_of(checkout) == before | pages | {"docs/fetch.svg": "<svg/>"}
+
+
+@pytest.mark.parametrize(("word", "expected"), [("s3", ["s3"]), ("wide", ["peers-wide", "build-wide"])])
+def test_a_whole_name_selects_only_its_scenario(checkout, monkeypatch, capsys, word, expected):
+    names = ("s3", "fetch-s3", "peers-wide", "build-wide")
+    monkeypatch.setattr(bench, "BLOCKS", {name: {name: a_lookup} for name in names})
+    assert bench.main([word]) == 0
+    assert re.findall(r"^## (.+)$", capsys.readouterr().out, re.MULTILINE) == [*expected, "Summary"]
 
 
 def test_of_the_details_only_a_miss_is_published(checkout, monkeypatch, capsys):
@@ -111,5 +125,50 @@ def test_the_readme_and_its_chart_have_the_figures_of_the_docs():
     one_key = dict(re.findall(rf"^\| ([^|]+) \| ({TIME}) \|", table, re.MULTILINE))
     assert re.findall(TIME, (ROOT / README).read_text("utf-8")) == [one_key["DuckDB"], one_key["lakedex"]]
     assert headline.strip().splitlines()[-1] == table.strip().splitlines()[-1], "the machines differ"
-    _title, *labels = re.findall(r">([^<]+)</text>", (ROOT / "docs/peers.svg").read_text("utf-8"))
+    _title, *labels = re.findall(r">([^<]+)</text>", (ROOT / "docs/fetch.svg").read_text("utf-8"))
     assert dict(zip(labels[::2], labels[1::2], strict=True)) == one_key
+
+
+@pytest.fixture(scope="module")
+def events(tmp_path_factory):
+    """A small events table, and a connection on which it is the view `events`."""
+    table = Tables(tmp_path_factory.mktemp("bench"), 0.001).events()
+    with duckdb.connect() as con:
+        con.execute(f"CREATE VIEW events AS FROM read_parquet('{table.root}/data/*.parquet')")
+        yield table, con
+
+
+def test_queries_on_events_know_their_answers(events):
+    table, con = events
+    keys = EventKeys(table.rows)
+    for query in (keys.one(), keys.two_columns(), keys.hundred()):
+        run_checked(con, "events", query)
+    for matches in (1, 10, 16, 100, 1000):
+        query = keys.users(matches, TWO_COLUMNS)
+        run_checked(con, "events", query)
+        assert len(query.answer()) == matches
+    files = f"SELECT count(DISTINCT filename) FROM read_parquet('{table.root}/data/*.parquet', filename = true)"
+    assert con.execute(f"{files} WHERE {keys.user().where}").fetchall() == [(8,)]
+
+
+@pytest.mark.parametrize("wrong", ["(FROM events LIMIT 0)", "(SELECT * REPLACE (tags[:1] AS tags) FROM events)"])
+def test_a_wrong_row_of_events_is_noticed(events, wrong):
+    table, con = events
+    query = EventKeys(table.rows).one()
+    with pytest.raises(BenchError, match="Wrong answer"):
+        query.check(wrong, through(con, wrong)(query))
+
+
+def test_the_rare_values_of_events_follow_from_a_serial_number(events):
+    table, con = events
+    model, serial = Events(table.rows), np.array([4321])
+    everyone = np.arange(table.rows)
+    same_user = everyone[model.users_of(everyone) == model.users_of(serial)]
+    for where, serials in (
+        (f"contains(message, '{tokens_of(serial)[0]}')", serial),
+        (f"attributes ->> 'order' = '{model.orders_of(serial)[0]}'", serial),
+        (f"list_contains(tags, '{model.playlists_of(serial)[0]}')", model.with_playlist_of(serial[0])),
+        (f"identities['email'][1].id = '{emails_of(model.users_of(serial))[0]}'", same_user),
+    ):
+        found = con.execute(f"SELECT event_id FROM events WHERE {where}").to_arrow_table()["event_id"]
+        assert sorted(found.to_pylist()) == sorted(model.rows(serials)["event_id"].to_pylist()), where
