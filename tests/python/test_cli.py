@@ -575,7 +575,7 @@ class TestDemo:
         load_official(plain_connection()).close()
         before = files_under(home)
         text = cli("demo").stdout
-        assert "FROM iceberg_scan(" in text
+        assert "SELECT * FROM iceberg_scan(" in text and "Fetched by page: 1 data file" in text
         assert text.count("the same rows as without the index") == 4
         assert files_under(home) == before
 
@@ -584,7 +584,9 @@ class TestDemo:
         steps = cli.json("demo", without="duckdb_extension_iceberg")
         lookups = [step["indexes_used"] for step in steps if "rows" in step]
         assert lookups == [[], ["by_id"], [], ["by_id"], ["by_id"], ["by_id"]]
-        assert [len(step["data_files"]) for step in steps[-2:]] == [1, 0]
+        (fetched,) = (step for step in steps if "bytes_read" in step)
+        assert 0 < fetched["bytes_read"] < fetched["row_group_bytes"] / 5
+        assert [step["covered_files"] for step in steps[-2:]] == [4, 5]
         assert steps[-1]["change"]["version"] == 1
 
     def test_it_names_the_missing_extra(self, cli):

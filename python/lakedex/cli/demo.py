@@ -65,27 +65,31 @@ class _Story:
         self._say(
             f"{table.rows:,} rows, {table.columns} columns, {table.files} files, {human_bytes(table.size())}, "
             f"in {human_seconds(time.perf_counter() - start)}.\n"
+            f"Each file is one row group of {table.rows // table.files:,} rows, with no page index.\n"
             "Every file has ids from the whole range, so min/max bounds skip none of them."
         )
 
-        self._step("Look up one id, without an index")
+        self._step("Look up a whole row by its id, without an index")
         if not self._has_iceberg:
             self._say("DuckDB's iceberg extension is not installed, so this uses lakedex_scan for iceberg_scan.")
         self._say(self._query(table.id_of(_LOOKUPS * (table.rows // 50))))  # the lookup whose rows are shown
         unindexed = self._look_up(expect_index=False)
 
-        self._step("Create an index")
-        self._command(f"create {_INDEX} {table.root} --key id --include name,amount")
+        self._step("Create an index of the id alone")
+        self._command(f"create {_INDEX} {table.root} --key id")
         start = time.perf_counter()
-        self._changed(dex.create_index(_INDEX, table.root, keys="id", include=["name", "amount"]), start)
+        self._changed(dex.create_index(_INDEX, table.root, keys="id"), start)
         self._command("list")
         self._say(str(dex.indexes()))
 
         self._step("Explain the query")
-        self._say(dex.explain(self._query(table.id_of(0))).text.rstrip())
+        # A row group's first rows need its dictionary pages too, so they are not typical.
+        typical = table.id_of(table.rows // 3)
+        self._say(dex.explain(self._query(typical)).text.rstrip())
 
         self._step("Run the same query again")
         indexed = self._look_up(expect_index=True, baseline=unindexed)
+        self._bytes_read(typical)
 
         self._step("Delete the index")
         self._command(f"delete {_INDEX}")
@@ -101,20 +105,20 @@ class _Story:
         new_id = table.append_row()
         self._look_up(expect_index=True, baseline=unindexed, key=new_id)
         self._say("This is a hybrid scan: the index for the old files, and the table for the new one.")
-        self._files_read(new_id)
+        self._coverage()
 
         self._step("Refresh the index")
         self._command(f"refresh {_INDEX}")
         start = time.perf_counter()
         self._changed(dex.refresh_index(_INDEX), start)
         self._look_up(expect_index=True, baseline=unindexed, key=new_id)
-        self._files_read(new_id)
+        self._coverage()
         self._command(f"history {_INDEX}")
         self._say(str(dex.history(_INDEX)))
 
         output.say(
             self._args,
-            f"\nOne lookup: {human_seconds(unindexed)} without the index, {human_seconds(indexed)} with it. "
+            f"\nA whole row: {human_seconds(unindexed)} without the index, {human_seconds(indexed)} with it. "
             "The gap grows with the table.",
         )
 
@@ -127,11 +131,13 @@ class _Story:
             start = time.perf_counter()
             rows = con.execute(query).fetchall()
             times.append(time.perf_counter() - start)
+        columns = [column[0] for column in con.description]
         used = self._dex.explain(query).indexes_used
         if used != [_INDEX] * expect_index:
             raise Error(f"The index was {'' if used else 'not '}used. `lakedex why-not` says why, for: {query}")
         elapsed = statistics.median(times)
-        self._say(aligned_table(("id", "name", "amount"), [list(map(str, row)) for row in rows], numeric=(0, 2)))
+        cells = [list(map(str, row)) for row in rows]
+        self._say(aligned_table(columns, cells))
         verdict = f"{human_seconds(elapsed)} (median of {_LOOKUPS})"
         if baseline is not None:
             self._dex.disable()
@@ -140,18 +146,27 @@ class _Story:
             if rows != expected:
                 raise Error(f"The index answered {rows}, but the table has {expected}, for: {query}")
             verdict += f", {baseline / elapsed:.0f}x faster, and the same rows as without the index"
-        self._say(f"{verdict}.", rows=rows, seconds=elapsed, indexes_used=used)
+        self._say(f"{verdict}.", rows=cells, seconds=elapsed, indexes_used=used)
         return elapsed
 
-    def _files_read(self, key: int) -> None:
-        plan = self._dex.explain(self._query(key))
-        for label, files in (("Index files", plan.index_files), ("Data files", plan.data_files)):
-            self._say(f"{label} read: {', '.join(map(os.path.basename, files)) or 'none'}")
-        self.steps[-1].update(index_files=plan.index_files, data_files=plan.data_files)
+    def _bytes_read(self, key: int) -> None:
+        read = self._dex.explain(self._query(key), profile=True).bytes_read or 0
+        group = self._table.size() // self._table.files
+        self._say(
+            f"A lookup reads {human_bytes(read)}: a little of the index, and the row's pages in the table's own file.\n"
+            f"The row group around those pages has {human_bytes(group)}.",
+            bytes_read=read,
+            row_group_bytes=group,
+        )
+
+    def _coverage(self) -> None:
+        index = self._dex.describe_index(_INDEX)
+        covered = index.covered_files
+        self._say(f"The index covers {covered} of the table's {self._table.files} files.", covered_files=covered)
 
     def _query(self, key: int) -> str:
         function = "iceberg_scan" if self._has_iceberg else "lakedex_scan"
-        return f"SELECT id, name, amount FROM {function}({literal(self._table.root)}) WHERE id = {key}"
+        return f"SELECT * FROM {function}({literal(self._table.root)}) WHERE id = {key}"
 
     def _changed(self, change: Change, start: float | None = None) -> None:
         took = "" if start is None else f" ({human_seconds(time.perf_counter() - start)})"

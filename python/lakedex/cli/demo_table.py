@@ -6,17 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyiceberg.catalog.sql import SqlCatalog
 
-_FILES = 30
-_ROWS_PER_FILE = 5_000
-_FILLER_COLUMNS = 297
+_FILES = 4
+# PyIceberg puts as many in one row group.
+_ROWS_PER_FILE = 1_000_000
+_ACTIONS = ("view", "search", "add to cart", "pay")
 # Multiplying by a number coprime to the modulus gives each row its own id, far from its neighbours'.
 _ID_MULTIPLIER, _ID_MODULUS = 618_033_989, 1_000_000_000
 
 
 class DemoTable:
-    """A wide Iceberg table of events under `folder`, empty until `fill`."""
+    """An Iceberg table of events under `folder`, written with PyIceberg's defaults. It is empty until `fill`."""
 
     def __init__(self, folder: str) -> None:
         self.rows = self.files = 0
@@ -29,7 +32,7 @@ class DemoTable:
 
     @staticmethod
     def id_of(row: int) -> int:
-        return (row + 1) * _ID_MULTIPLIER % _ID_MODULUS
+        return int(_ids(row, 1)[0])
 
     def size(self) -> int:
         return sum(file.stat().st_size for file in Path(self.root, "data").iterdir())
@@ -54,12 +57,23 @@ class DemoTable:
 
     def _next_rows(self, count: int) -> pa.Table:
         random = np.random.default_rng(self.rows)
-        ids = [self.id_of(row) for row in range(self.rows, self.rows + count)]
+
+        def numbered(text: str, distinct: int) -> pa.Array:
+            return pc.binary_join_element_wise(text, pc.cast(random.integers(0, distinct, count), pa.string()), "")
+
+        seconds = np.arange(self.rows, self.rows + count).astype("timedelta64[s]")
         return pa.table(
             {
-                "id": pa.array(ids, pa.int64()),
-                "name": pa.array([f"customer {key}" for key in ids], pa.string()),
+                "id": _ids(self.rows, count),
+                "time": np.datetime64("2025-01-01", "us") + seconds,
+                "customer": numbered("customer ", 10**6),
+                "action": pa.array(_ACTIONS).take(random.integers(0, len(_ACTIONS), count)),
+                "page": numbered("/item/", 10**8),
                 "amount": random.integers(100, 50_000, count) / 100,
-                **{f"metric_{n}": random.integers(0, 16, count) for n in range(_FILLER_COLUMNS)},
+                "session": numbered("s-", 10**12),
             }
         )
+
+
+def _ids(first_row: int, count: int) -> NDArray[np.int64]:
+    return (np.arange(count, dtype=np.int64) + first_row + 1) * _ID_MULTIPLIER % _ID_MODULUS
