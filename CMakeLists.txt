@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
-project(lakedex VERSION ${version} LANGUAGES C CXX)
+project(lakedex VERSION ${version} LANGUAGES C CXX ASM)
 
 option(LAKEDEX_TESTS "Build the unit tests" OFF)
 option(LAKEDEX_WERROR "Treat compiler warnings as errors" OFF)
@@ -44,8 +44,8 @@ target_compile_options(lakedex_warnings INTERFACE
   $<$<BOOL:${LAKEDEX_WERROR}>:-Werror>)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  src/common/*.cc src/storage/*.cc src/table/*.cc src/index/*.cc src/planner/*.cc src/maintenance/*.cc
-  src/operations/*.cc src/kinds/*.cc)
+  src/common/*.cc src/storage/*.cc src/parquet/*.cc src/table/*.cc src/index/*.cc src/fetch/*.cc src/planner/*.cc
+  src/maintenance/*.cc src/operations/*.cc src/kinds/*.cc)
 add_library(lakedex_core STATIC ${core_sources})
 compile_by_folder(lakedex_core)
 target_include_directories(lakedex_core PUBLIC src)

@@ -10,7 +10,7 @@ function(download_sources pins)
   endif()
   message(STATUS "Downloading the sources of ${pins}")
   execute_process(
-    COMMAND "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary duckdb,deflate,pugixml,pyroaring,yyjson
+    COMMAND "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary duckdb,deflate,pugixml,pyroaring,yyjson,zstd
             --requirement "${pins}" --dest "${LAKEDEX_SOURCES_DIR}"
     RESULT_VARIABLE failed)
   if(failed)
@@ -24,7 +24,7 @@ function(download_sources pins)
   file(TOUCH "${LAKEDEX_SOURCES_DIR}/${pins_hash}")
 endfunction()
 
-# For DuckDB's headers, and its copies of LZ4, Mbed TLS, Snappy, Zstandard, Thrift and Catch. `place` is 0 or 1.
+# For DuckDB's headers, and its copies of Brotli, LZ4, Mbed TLS, Snappy and Catch. `place` is 0 or 1.
 function(download_duckdb place)
   list(GET duckdb_pins ${place} pin)
   list(GET duckdb_hashes ${place} hash)
@@ -42,24 +42,31 @@ set(libdeflate "${LAKEDEX_SOURCES_DIR}/deflate-0.9.0/libdeflate")
 set(pugixml "${LAKEDEX_SOURCES_DIR}/pugixml-0.8.0/src/third_party/pugixml/src")
 set(roaring "${LAKEDEX_SOURCES_DIR}/pyroaring-1.2.0/pyroaring")
 set(yyjson "${LAKEDEX_SOURCES_DIR}/yyjson-4.0.6/yyjson")
+set(zstd "${LAKEDEX_SOURCES_DIR}/zstd-1.5.7.2/zstd/lib")
 
-file(GLOB zstd_sources "${bundled}/zstd/decompress/*.cpp")
+file(GLOB brotli_sources "${bundled}/brotli/common/*.cpp" "${bundled}/brotli/dec/*.cpp")
+file(GLOB zstd_sources "${zstd}/decompress/*.[cS]")
 foreach(part debug entropy_common error_private fse_decompress xxhash zstd_common)
-  list(APPEND zstd_sources "${bundled}/zstd/common/${part}.cpp")
+  list(APPEND zstd_sources "${zstd}/common/${part}.c")
 endforeach()
 foreach(part arm/cpu_features x86/cpu_features crc32 deflate_decompress gzip_decompress utils)
   list(APPEND libdeflate_sources "${libdeflate}/lib/${part}.c")
 endforeach()
 
-add_library(lakedex_third_party STATIC
-  ${libdeflate_sources} ${zstd_sources} "${roaring}/roaring.c" "${yyjson}/yyjson.c" "${pugixml}/pugixml.cpp"
-  "${bundled}/mbedtls/library/sha256.cpp" "${bundled}/mbedtls/library/platform_util.cpp"
+# Most of a fetch's time goes to these. They are apart from yyjson, whose memory.h would hide the system's.
+add_library(lakedex_codecs STATIC ${brotli_sources} ${libdeflate_sources} ${zstd_sources}
   "${bundled}/lz4/lz4.cpp" "${bundled}/snappy/snappy.cc" "${bundled}/snappy/snappy-sinksource.cc")
-target_include_directories(lakedex_third_party SYSTEM PUBLIC
-  "${libdeflate}" "${roaring}" "${yyjson}" "${bundled}/lz4" "${bundled}/snappy" "${bundled}/zstd/include"
-  "${bundled}/mbedtls/include" "${pugixml}")
+target_include_directories(lakedex_codecs SYSTEM PUBLIC
+  "${bundled}/brotli/include" "${libdeflate}" "${bundled}/lz4" "${bundled}/snappy" "${zstd}")
+target_compile_definitions(lakedex_codecs PUBLIC ZSTD_STATIC_LINKING_ONLY)
+target_compile_options(lakedex_codecs PRIVATE -w $<$<CONFIG:Release>:-O3>)
+
+add_library(lakedex_third_party STATIC "${roaring}/roaring.c" "${yyjson}/yyjson.c" "${pugixml}/pugixml.cpp"
+  "${bundled}/mbedtls/library/sha256.cpp" "${bundled}/mbedtls/library/platform_util.cpp")
+target_include_directories(lakedex_third_party SYSTEM PUBLIC "${roaring}" "${yyjson}" "${bundled}/mbedtls/include" "${pugixml}")
 target_compile_definitions(lakedex_third_party PUBLIC PUGIXML_NO_XPATH PUGIXML_NO_STL)
 target_compile_options(lakedex_third_party PRIVATE -w)
+target_link_libraries(lakedex_third_party PUBLIC lakedex_codecs)
 
 # `tree` is DuckDB's source.
 function(add_duckdb_headers target tree major)
@@ -80,4 +87,5 @@ target_include_directories(catch_headers SYSTEM INTERFACE "${bundled}/catch")
 set(LAKEDEX_BUNDLED_LICENSES
   "duckdb=${duckdb}/LICENSE" "lz4=${bundled}/lz4/LICENSE" "snappy=${bundled}/snappy/LICENSE"
   "zstd=${bundled}/zstd/LICENSE" "libdeflate=${libdeflate}/COPYING" "roaring=${roaring}/../LICENSE"
-  "yyjson=${yyjson}/../LICENSE" "mbedtls=${bundled}/mbedtls/LICENSE" "pugixml=${pugixml}/../LICENSE.md")
+  "yyjson=${yyjson}/../LICENSE" "mbedtls=${bundled}/mbedtls/LICENSE" "pugixml=${pugixml}/../LICENSE.md"
+  "brotli=${bundled}/brotli/LICENSE")

@@ -56,19 +56,9 @@ else()
   set(duckdb_2 "${LAKEDEX_SOURCES_DIR}/duckdb-${LAKEDEX_DUCKDB_2_VERSION}/external/duckdb")
   add_duckdb_headers(duckdb_2_headers "${duckdb_2}" 2)
 
-  # DuckDB 2 does not export the classes that read a page index.
-  set(thrift "${duckdb_2}/third_party/thrift/thrift")
-  add_library(parquet_metadata STATIC "${duckdb_2}/third_party/parquet/parquet_types.cpp"
-    "${thrift}/protocol/TProtocol.cpp" "${thrift}/transport/TBufferTransports.cpp"
-    "${thrift}/transport/TTransportException.cpp")
-  target_link_libraries(parquet_metadata PRIVATE duckdb_2_headers)
-  target_compile_options(parquet_metadata PRIVATE -w -O1 -fdata-sections)
-
   compile_extension(lakedex_duckdb_2 duckdb_2_headers ${LAKEDEX_DUCKDB_2_VERSION})
-  target_link_libraries(lakedex_duckdb_2 PUBLIC parquet_metadata)
   # What it deprecates is often the only form that both versions have.
   target_compile_options(lakedex_duckdb_2 PRIVATE -Wno-deprecated-declarations)
   link_extension(lakedex_extension_2 lakedex.v2.duckdb_extension duckdb_module "$ORIGIN/.." OBJECTS lakedex_duckdb_2)
   install(FILES "${CMAKE_BINARY_DIR}/lakedex.v2.duckdb_extension" DESTINATION lakedex COMPONENT python)
-  list(APPEND LAKEDEX_BUNDLED_LICENSES "thrift=${thrift}/LICENSE" "parquet=${duckdb_2}/third_party/parquet/LICENSE")
 endif()

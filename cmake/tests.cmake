@@ -15,7 +15,9 @@ if(LAKEDEX_SANITIZE)
   target_link_options(lakedex_core PUBLIC -fsanitize=${compiled})
   # The libraries' own undefined behaviour is not ours to mend, but their accesses to our buffers are.
   string(REGEX MATCH "address|thread" memory "${LAKEDEX_SANITIZE}")
-  target_compile_options(lakedex_third_party PRIVATE -O1 $<$<BOOL:${memory}>:-fsanitize=${memory}>)
+  foreach(library lakedex_third_party lakedex_codecs)
+    target_compile_options(${library} PRIVATE -O1 $<$<BOOL:${memory}>:-fsanitize=${memory}>)
+  endforeach()
   if(fuzzing)
     # A deletion vector is nearly all CRoaring's format, so its branches guide the fuzzer too.
     set_source_files_properties("${roaring}/roaring.c" PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)

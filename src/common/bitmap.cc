@@ -2,6 +2,9 @@
 
 #include <roaring.h>
 
+#include <algorithm>
+#include <bit>
+
 #include "common/error.h"
 
 namespace lakedex {
@@ -43,6 +46,32 @@ std::string Bitmap::Serialize() const {
   std::string bytes(compact.MemoryBytes(), '\0');
   api::roaring64_bitmap_portable_serialize(compact.roaring_->get(), bytes.data());
   return bytes;
+}
+
+Bitmap Bitmap::Of(std::vector<uint64_t> positions) {
+  // Roaring adds positions quickly only in order, and a plain set of bits puts many in order sooner than a sort.
+  constexpr uint64_t kWordsPerPosition = 16;
+  const uint64_t words = positions.empty() ? 0 : (std::ranges::max(positions) / 64) + 1;
+  if (words > positions.size() * kWordsPerPosition) {
+    std::ranges::sort(positions);
+  } else {
+    std::vector<uint64_t> bits(words);
+    for (const uint64_t position : positions) bits[position / 64] |= uint64_t{1} << (position % 64);
+    positions.clear();
+    for (uint64_t word = 0; word < words; ++word) {
+      for (uint64_t left = bits[word]; left != 0; left &= left - 1)
+        positions.push_back((word * 64) + std::countr_zero(left));
+    }
+  }
+  Bitmap bitmap;
+  api::roaring64_bitmap_add_many(bitmap.roaring_->get(), positions.size(), positions.data());
+  return bitmap;
+}
+
+std::vector<uint64_t> Bitmap::ToVector() const {
+  std::vector<uint64_t> positions(size());
+  api::roaring64_bitmap_to_uint64_array(roaring_->get(), positions.data());
+  return positions;
 }
 
 void Bitmap::Add(uint64_t position) {

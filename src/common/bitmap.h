@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace lakedex {
 
@@ -20,6 +21,10 @@ class Bitmap {
   // The portable 64-bit Roaring format, which deletion vectors use too.
   static Bitmap Deserialize(std::string_view bytes);
   std::string Serialize() const;
+
+  // In any order, and perhaps repeated.
+  static Bitmap Of(std::vector<uint64_t> positions);
+  std::vector<uint64_t> ToVector() const;
 
   void Add(uint64_t position);
   void AddAll(const Bitmap& other);

@@ -71,31 +71,38 @@ std::shared_ptr<const void> Cache::FindAny(Key key) {
   const std::scoped_lock lock(mutex_);
   const auto found = by_key_.find(key);
   if (found == by_key_.end()) return nullptr;
-  newest_first_.splice(newest_first_.begin(), newest_first_, found->second);
+  std::list<Item>& list = ListOf(found->second->is_expendable);
+  list.splice(list.begin(), list, found->second);
   found->second->last_use = ++uses_;
   return found->second->object;
 }
 
-void Cache::PutAny(const char* type, std::string name, std::shared_ptr<const void> object, size_t bytes) {
+void Cache::PutAny(const char* type, std::string name, std::shared_ptr<const void> object, size_t bytes,
+                   bool is_expendable) {
   constexpr size_t kBookkeepingBytes = 192;
   bytes += name.size() + kBookkeepingBytes;
   const std::scoped_lock lock(mutex_);
   if (const auto found = by_key_.find({type, name}); found != by_key_.end()) Remove(found->second);
-  if (bytes > capacity_) return;
-  ShrinkTo(capacity_ - bytes);
-  newest_first_.push_front({type, std::move(name), std::move(object), bytes, ++uses_});
-  by_key_.emplace(Key{type, newest_first_.front().name}, newest_first_.begin());
+  const size_t room =
+      is_expendable ? std::min(capacity_ / 2, capacity_ - (used_ - used_by_expendable_)) : capacity_.load();
+  if (bytes > room) return;
+  ShrinkTo(is_expendable ? used_ - used_by_expendable_ + room - bytes : room - bytes);
+  std::list<Item>& list = ListOf(is_expendable);
+  list.push_front({type, std::move(name), std::move(object), bytes, ++uses_, is_expendable});
+  by_key_.emplace(Key{type, list.front().name}, list.begin());
   used_ += bytes;
+  if (is_expendable) used_by_expendable_ += bytes;
 }
 
 void Cache::Remove(std::list<Item>::iterator item) {
   used_ -= item->bytes;
+  if (item->is_expendable) used_by_expendable_ -= item->bytes;
   by_key_.erase({item->type, item->name});
-  newest_first_.erase(item);
+  ListOf(item->is_expendable).erase(item);
 }
 
 void Cache::ShrinkTo(size_t bytes) {
-  while (used_ > bytes) Remove(std::prev(newest_first_.end()));
+  while (used_ > bytes) Remove(std::prev(ListOf(!expendable_.empty()).end()));
 }
 
 }  // namespace lakedex

@@ -35,6 +35,12 @@ class Cache {
     return object;
   }
 
+  // For what is large and cheap to load again. Such objects take at most half of the cache, and push out no others.
+  template <typename T>
+  void PutExpendable(std::string key, std::shared_ptr<const T> object) {
+    PutAny(&kTypeTag<T>, std::move(key), object, object->MemoryBytes(), true);
+  }
+
   // `load` returns a T. Threads that miss at the same moment each load their own.
   template <typename T, typename Load>
   std::shared_ptr<const T> GetOrLoad(std::string key, const Load& load) {
@@ -83,6 +89,7 @@ class Cache {
     std::shared_ptr<const void> object;
     size_t bytes;
     uint64_t last_use;
+    bool is_expendable;
   };
 
   template <typename T>
@@ -91,18 +98,22 @@ class Cache {
   }
 
   std::shared_ptr<const void> FindAny(Key key);
-  void PutAny(const char* type, std::string name, std::shared_ptr<const void> object, size_t bytes);
+  void PutAny(const char* type, std::string name, std::shared_ptr<const void> object, size_t bytes,
+              bool is_expendable = false);
   void GrowAny(Key key, size_t bytes);
   void AddAnyToFamily(Key family, std::string member);
   void EraseAny(Key key);
   void Remove(std::list<Item>::iterator item);
   void ShrinkTo(size_t bytes);
+  std::list<Item>& ListOf(bool is_expendable) { return is_expendable ? expendable_ : newest_first_; }
 
   std::mutex mutex_;
   std::atomic<size_t> capacity_ = kDefaultCapacity;
   size_t used_ = 0;
+  size_t used_by_expendable_ = 0;
   uint64_t uses_ = 0;
   std::list<Item> newest_first_;
+  std::list<Item> expendable_;
   std::unordered_map<Key, std::list<Item>::iterator, KeyHash> by_key_;
 };
 

@@ -44,14 +44,17 @@ void WithGrowingBuffer(size_t compressed_size, std::string& out, const Attempt& 
   }
 }
 
-template <typename Decompress>
-void WithLibdeflate(Decompress decompress, std::string_view compressed, std::string& out) {
+libdeflate_decompressor* Decompressor() {
   thread_local const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  return decompressor.get();
+}
+
+template <typename Decompress>
+void WithLibdeflate(Decompress decompress, std::string_view compressed, std::string& out) {
   WithGrowingBuffer(compressed.size(), out, [&] {
     size_t size = 0;
-    const auto result =
-        decompress(decompressor.get(), compressed.data(), compressed.size(), out.data(), out.size(), &size);
+    const auto result = decompress(Decompressor(), compressed.data(), compressed.size(), out.data(), out.size(), &size);
     if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return false;
     if (result != LIBDEFLATE_SUCCESS) Fail(ErrorKind::kCorrupt, "its deflate data is not valid");
     out.resize(size);
@@ -69,6 +72,16 @@ void Gunzip(std::string_view compressed, std::string& out) {
   WithLibdeflate(libdeflate_gzip_decompress, compressed, out);
 }
 
+size_t GunzipInto(std::string_view compressed, std::span<char> out) {
+  size_t done = 0;
+  for (size_t taken = 0, given = 0; !compressed.empty(); compressed.remove_prefix(taken), done += given) {
+    if (libdeflate_gzip_decompress_ex(Decompressor(), compressed.data(), compressed.size(), out.data() + done,
+                                      out.size() - done, &taken, &given) != LIBDEFLATE_SUCCESS)
+      break;
+  }
+  return done;
+}
+
 void Unsnappy(std::string_view compressed, std::string& out) {
   size_t size = 0;
   if (duckdb_snappy::GetUncompressedLength(compressed.data(), compressed.size(), &size)) {
@@ -81,9 +94,9 @@ void Unsnappy(std::string_view compressed, std::string& out) {
 
 void Unzstd(std::string_view compressed, std::string& out) {
   WithGrowingBuffer(compressed.size(), out, [&] {
-    const size_t size = duckdb_zstd::ZSTD_decompress(out.data(), out.size(), compressed.data(), compressed.size());
-    if (duckdb_zstd::ZSTD_getErrorCode(size) == duckdb_zstd::ZSTD_error_dstSize_tooSmall) return false;
-    if (duckdb_zstd::ZSTD_isError(size) != 0) Fail(ErrorKind::kCorrupt, "its Zstandard data is not valid");
+    const size_t size = ZSTD_decompress(out.data(), out.size(), compressed.data(), compressed.size());
+    if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) return false;
+    if (ZSTD_isError(size) != 0) Fail(ErrorKind::kCorrupt, "its Zstandard data is not valid");
     out.resize(size);
     return true;
   });

@@ -11,6 +11,9 @@ constexpr uint64_t kMostMetadataBytes = 1'000'000'000;
 // Of one page of a leaf, which holds at least one whole value.
 constexpr uint64_t kMostPageBytes = 2'000'000'000;
 
+// Of a data file's page and of an excerpt. Past it, the engine reads the rows from their row groups.
+constexpr uint64_t kMostFetchBytes = uint64_t{256} << 20;
+
 // Of types within types.
 constexpr int kMaxNesting = 100;
 

@@ -12,6 +12,8 @@ std::string SpellAsCommand(const Remedy& remedy) {
       return command("refresh ", remedy.subject);
     case kRelocate:
       return command("refresh ", remedy.subject, " --source NEW_PATH");
+    case kOptimize:
+      return command("optimize ", remedy.subject);
     case kRepair:
       return command("verify ", remedy.subject, " --repair");
     case kRestore:

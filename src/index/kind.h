@@ -91,6 +91,9 @@ class Kind {
   virtual const advisor::KindEstimates& estimates() const = 0;
   virtual const KindUpkeep& upkeep() const = 0;
 
+  // Whether queries may fetch rows that it points to, so that its runs get page maps.
+  virtual bool points_to_rows() const { return stores_entries(); }
+
   bool stores_entries() const { return entry_order() != nullptr; }
 };
 

@@ -16,6 +16,39 @@ std::string ParseStem(const Json& json) {
   return json.String();
 }
 
+JsonObject JsonOfRun(const RunRef& run) {
+  JsonObject json;
+  json.Add("stem", run.stem)
+      .Add("header", run.header.ToJson())
+      .Add("rows", static_cast<int64_t>(run.rows))
+      .Add("leaves", static_cast<int64_t>(run.leaves))
+      .Add("bytes", static_cast<int64_t>(run.bytes))
+      .Add("checked", int64_t{run.is_checked ? 1 : 0});
+  if (!run.required.empty()) json.Add("requires", std::vector(run.required.begin(), run.required.end()));
+  if (run.mapped != Mapped::kNo) json.Add("mapped", static_cast<int64_t>(run.mapped));
+  if (const auto& pages = run.pages) {
+    json.Add("pages", JsonObject()
+                          .Add("stem", pages->stem)
+                          .Add("header", pages->header.ToJson())
+                          .Add("bytes", static_cast<int64_t>(pages->bytes)));
+  }
+  return json;
+}
+
+RunRef RunOfJson(const Json& json, const Definition& definition) {
+  const auto count = [](const Json& number) { return static_cast<uint64_t>(number.Integer()); };
+  RunRef run{ParseStem(json["stem"]), Section::FromJson(json["header"]),
+             count(json["rows"]),     count(json["leaves"]),
+             count(json["bytes"]),    json["checked"].IntegerOr(0) != 0 || definition.format == "iceberg"};
+  for (std::string& feature : json["requires"].Strings()) run.required.insert(std::move(feature));
+  run.mapped =
+      static_cast<Mapped>(std::clamp<int64_t>(json["mapped"].IntegerOr(0), 0, static_cast<int64_t>(Mapped::kFully)));
+  if (const Json pages = json["pages"]; !pages.is_null()) {
+    run.pages = {ParseStem(pages["stem"]), Section::FromJson(pages["header"]), count(pages["bytes"])};
+  }
+  return run;
+}
+
 }  // namespace
 
 std::string_view TokenOf(std::string_view file_name) {
@@ -28,7 +61,7 @@ std::string_view StemOf(std::string_view file_name) {
 
 uint64_t IndexState::Bytes() const {
   uint64_t bytes = cover ? cover->section.size : 0;
-  for (const RunRef& run : runs) bytes += run.bytes;
+  for (const RunRef& run : runs) bytes += run.bytes + (run.pages ? run.pages->bytes : 0);
   return bytes;
 }
 
@@ -40,7 +73,10 @@ Features IndexState::RequiredFeatures() const {
 
 std::set<std::string, std::less<>> IndexState::Stems() const {
   std::set<std::string, std::less<>> stems;
-  for (const RunRef& run : runs) stems.insert(run.stem);
+  for (const RunRef& run : runs) {
+    stems.insert(run.stem);
+    if (run.pages) stems.insert(run.pages->stem);
+  }
   if (cover) stems.insert(cover->stem);
   return stems;
 }
@@ -48,16 +84,7 @@ std::set<std::string, std::less<>> IndexState::Stems() const {
 JsonObject IndexState::ToJson() const {
   std::vector<JsonObject> run_items;
   run_items.reserve(runs.size());
-  for (const RunRef& run : runs) {
-    run_items.push_back(JsonObject()
-                            .Add("stem", run.stem)
-                            .Add("header", run.header.ToJson())
-                            .Add("rows", static_cast<int64_t>(run.rows))
-                            .Add("leaves", static_cast<int64_t>(run.leaves))
-                            .Add("bytes", static_cast<int64_t>(run.bytes))
-                            .Add("checked", int64_t{run.is_checked ? 1 : 0}));
-    if (!run.required.empty()) run_items.back().Add("requires", std::vector(run.required.begin(), run.required.end()));
-  }
+  for (const RunRef& run : runs) run_items.push_back(JsonOfRun(run));
   JsonObject json;
   json.Add("token", token)
       .Add("time_ms", time_ms)
@@ -88,13 +115,7 @@ IndexState IndexState::FromJson(int64_t number, const Json& json) {
                    .retained_from = json["retained_from"].Integer(),
                    .last_with_other_runs = std::min(number - 1, json["last_with_other_runs"].Integer())};
   if (state.retained_from < 0 || state.retained_from > number) Fail(ErrorKind::kCorrupt, "it retains no entry");
-  for (const Json& run : json["runs"].Items()) {
-    state.runs.push_back({ParseStem(run["stem"]), Section::FromJson(run["header"]),
-                          static_cast<uint64_t>(run["rows"].Integer()), static_cast<uint64_t>(run["leaves"].Integer()),
-                          static_cast<uint64_t>(run["bytes"].Integer()),
-                          run["checked"].IntegerOr(0) != 0 || state.definition.format == "iceberg"});
-    for (std::string& feature : run["requires"].Strings()) state.runs.back().required.insert(std::move(feature));
-  }
+  for (const Json& run : json["runs"].Items()) state.runs.push_back(RunOfJson(run, state.definition));
   if (const Json snapshot = json["snapshot"]; !snapshot.is_null()) {
     state.snapshot_id = snapshot["id"].Integer();
     state.snapshot_time_ms = snapshot["time_ms"].Integer();

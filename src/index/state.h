@@ -15,6 +15,17 @@ namespace lakedex {
 std::string_view StemOf(std::string_view file_name);
 std::string_view TokenOf(std::string_view file_name);
 
+// How far the pages of a run's data files have been looked for. Logs store these numbers.
+enum class Mapped : uint8_t { kNo = 0, kByFooters = 1, kFully = 2 };
+
+struct PageMapsRef {
+  std::string stem;
+  // In "<stem>.pages".
+  Section header;
+  // Of all its files.
+  uint64_t bytes = 0;
+};
+
 struct RunRef {
   std::string stem;
   // In "<stem>.run".
@@ -26,6 +37,10 @@ struct RunRef {
   // Whether it is known that its header names any calendar that it needs, and that ORC's columns were read by name.
   bool is_checked = false;
   Features required;
+  // These two change while the run stays. So read them from a state, and not from an open Run.
+  Mapped mapped = Mapped::kNo;
+  // Nothing if no file has a map.
+  std::optional<PageMapsRef> pages;
 };
 
 struct CoverRef {

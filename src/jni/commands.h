@@ -7,7 +7,7 @@
 #include "planner/planner.h"
 #include "storage/path.h"
 
-// What the driver asks of the core. The Scala class that reads each answer is named beside it.
+// What Spark asks of the core. The Scala class that reads each answer is named beside it.
 namespace lakedex::jni {
 
 // The snapshot that a Source describes.
@@ -17,6 +17,12 @@ std::shared_ptr<const Snapshot> OpenScanned(const Io& io, ByteReader& in);
 std::string ListHashIndexes(const Workspace& work, ByteReader& in);
 // ScanPlan.
 std::string PlanForSpark(const Workspace& work, ByteReader& in);
+
+// Fetching: the part of a ScanPlan with the rows that executors fetch by page.
+void PutFetching(std::string& out, const Io& io, const ScanPlan& plan, double width);
+// These two are asked on executors, by Fetching and by PageMapping.
+std::string FetchPortions(const Io& io, ByteReader& in);
+std::string MapPagesOf(const Io& io, ByteReader& in);
 
 // Advisor. `in` has the scans of the queries.
 std::string AdviseForSpark(const Workspace& work, JvmEngine& engine, const Json& given, ByteReader& in);

@@ -42,6 +42,8 @@ class JvmEngine : public Engine {
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
   std::optional<std::string> RunOnWorkers(const Io& io, std::string_view task, const EntrySource& source,
                                           std::string_view parameters) override;
+  std::vector<std::optional<PackedMap>> MapPages(const Io& io, std::span<const DataFile> files,
+                                                 bool walks_remote) override;
   size_t files_at_once() override { return 4 * executor_cores_; }
   void ScanRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;

@@ -3,7 +3,8 @@
 namespace lakedex::jni {
 namespace {
 
-// One for all sessions of the driver. It outlives the static objects, since daemon threads may still be planning.
+// One for all sessions and tasks of the process. It outlives the static objects, since daemon threads may still be
+// planning.
 Cache& SharedCache() {
   static auto* const cache = new Cache();
   return *cache;
@@ -27,6 +28,8 @@ std::string Dispatch(const Jvm& jvm, std::string_view request) {
   if (command == "has_indexes") return {static_cast<char>(HasIndexes(work.io, work.home, std::string(in.String())))};
   if (command == "hash_indexes") return ListHashIndexes(work, in);
   if (command == "plan") return PlanForSpark(work, in);
+  if (command == "fetch") return FetchPortions(work.io, in);
+  if (command == "map_pages") return MapPagesOf(work.io, in);
   const JsonDocument arguments(in.String());
   if (command == "parameters") return ParametersOf(arguments.root()["operation"].Text());
   if (command == "advise") return AdviseForSpark(work, engine, arguments.root(), in);

@@ -108,6 +108,8 @@ std::string JvmEngine::Spell(const Remedy& remedy) {
       return "refresh_index for " + remedy.subject;
     case kRelocate:
       return Concat("refresh_index for ", remedy.subject, ", with the new source");
+    case kOptimize:
+      return "optimize_index for " + remedy.subject;
     case kRepair:
       return Concat("verify_index for ", remedy.subject, ", with repair");
     case kRestore:

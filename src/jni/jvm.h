@@ -11,7 +11,7 @@ namespace lakedex::jni {
 // starts with 0, or with an ErrorKind plus one and then the error's message.
 class Jvm {
  public:
-  // `host` is a lakedex.spark.core.Host.
+  // `host` is a lakedex.spark.core.Answerer.
   Jvm(JNIEnv* env, jobject host);
   Jvm(const Jvm&) = delete;
   Jvm& operator=(const Jvm&) = delete;

@@ -3,6 +3,7 @@
 #include "jni/commands.h"
 #include "jni/entries.h"
 #include "jni/wire.h"
+#include "planner/cost.h"
 #include "planner/plan_files.h"
 #include "planner/table_files.h"
 
@@ -146,6 +147,7 @@ std::string PlanForSpark(const Workspace& work, ByteReader& in) {
   PutList(out, request->columns, [](std::string& to, const Field* column) { PutColumn(to, *column); });
   // Of the other formats, Spark's own scan reads the files and applies their deletes.
   PutFiles(out, io, *snapshot, plan.files, is_used && snapshot->info().format == "iceberg");
+  PutFetching(out, io, plan, cost::WidthOf(*request, snapshot->schema()));
   PutVarint(out, plan.index ? BucketsOf(*plan.index) : 0);
   PutFlag(out, plan.index != nullptr);
   if (plan.index) PutScannedEntries(out, io, *plan.index);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "index/pages/page_maps.h"
 #include "maintenance/lookup.h"
 #include "maintenance/matching.h"
 #include "maintenance/place.h"
@@ -96,9 +97,11 @@ Finding Examine(const Workspace& work, const Subject& subject, const Question& q
       if (error.kind() != ErrorKind::kIndexDamaged) throw;
     }
   }
-  // A run's bounds are values of its entries, and a cover has none. The rest is uncommitted, released or damaged.
+  // A run's bounds are values of its entries, and covers and page maps have none. The rest is uncommitted, released or
+  // damaged.
   const auto is_unread = [&](std::string_view name) {
-    return IsEntryFile(name) && !name.ends_with(".cover") && !read.contains(StemOf(name));
+    return IsEntryFile(name) && !name.ends_with(".cover") && !name.ends_with(PageMaps::kExtension) &&
+           !read.contains(StemOf(name));
   };
   const size_t unread = work.io.store.ListFiles(subject.index.folder(), {is_unread}).size();
   const bool is_defined_by =

@@ -100,6 +100,7 @@ RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySour
   RunRef ref = writer.Finish(source.files, by_mapped_names,
                              CalendarOf(work.io.host, transaction.state().definition, source, writer));
   ref.is_checked = std::ranges::all_of(source.runs, [](const auto& old) { return old.run->ref().is_checked; });
+  if (!source.runs.empty() && source.layout.kind()->points_to_rows()) CopyMaps(work.io, transaction, source, ref);
   return ref;
 }
 
@@ -115,23 +116,28 @@ void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& sourc
   source.runs.push_back(std::move(old));
 }
 
-void WriteCover(const Io& io, Transaction& transaction, const Snapshot& snapshot, IndexState& next) {
+Coverage WriteCover(const Io& io, Transaction& transaction, const Snapshot& snapshot, IndexState& next) {
   Cover cover;
-  if (!next.runs.empty()) {
-    const Coverage coverage = Coverage::Compute(io, snapshot, transaction.index(), next, Need::kAllColumns, &cover);
-    for (const size_t run : coverage.RunsToMarkChecked(next)) next.runs[run].is_checked = true;
-  }
+  Coverage coverage;
+  if (!next.runs.empty())
+    coverage = Coverage::Compute(io, snapshot, transaction.index(), next, Need::kAllColumns, &cover);
+  for (const size_t run : coverage.RunsToMarkChecked(next)) next.runs[run].is_checked = true;
   next.cover.reset();
-  if (cover.groups.empty()) return;
+  if (cover.groups.empty()) return coverage;
   std::string bytes;
   const CoverRef ref{transaction.NewStem(), Section::Append(bytes, cover.Encode())};
   transaction.Write(Cover::FileName(ref.stem), bytes);
   next.cover = ref;
+  return coverage;
 }
 
 Build::Build(const Workspace& work, Transaction& transaction, std::shared_ptr<const Snapshot> snapshot,
              std::string operation)
-    : work_(work), transaction_(transaction), snapshot_(std::move(snapshot)), operation_(std::move(operation)) {}
+    : work_(work),
+      transaction_(transaction),
+      snapshot_(std::move(snapshot)),
+      operation_(std::move(operation)),
+      mapper_(work, transaction, UsualMapping(transaction.state().definition)) {}
 
 Outcome Build::Run(std::vector<RunFile> files, const std::function<bool()>& after_commit) {
   const Definition& definition = transaction_.state().definition;
@@ -186,7 +192,8 @@ bool Build::Commit(const std::optional<RunRef>& run, const std::vector<RunFile>&
     next.definition.NoteFolderOf(*snapshot);
     next.snapshot_id = snapshot->info().id;
     next.snapshot_time_ms = snapshot->info().timestamp_ms;
-    WriteCover(work_.io, transaction_, *snapshot, next);
+    const Coverage coverage = WriteCover(work_.io, transaction_, *snapshot, next);
+    if (!spares_data_files_) mapper_.Complete(*snapshot, coverage, next);
     return true;
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "index/coverage.h"
+#include "maintenance/mapping.h"
 #include "maintenance/operations.h"
 #include "maintenance/transaction.h"
 
@@ -23,8 +24,8 @@ RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySour
 // Adds the files that `coverage` owns to `source`, to be read from the run itself.
 void AddOwnedFiles(const Io& io, const RunCoverage& coverage, EntrySource& source);
 
-// Writes the cover for the runs of `next` at `snapshot`, and names it in `next`.
-void WriteCover(const Io& io, Transaction& transaction, const Snapshot& snapshot, IndexState& next);
+// Writes the cover for the runs of `next` at `snapshot`, and names it in `next`. Returns their coverage.
+Coverage WriteCover(const Io& io, Transaction& transaction, const Snapshot& snapshot, IndexState& next);
 
 // Indexes files in batches, and commits each batch. All of them together make one version.
 class Build {
@@ -36,6 +37,8 @@ class Build {
   void Replace(std::set<std::string, std::less<>> stems) { replaced_ = std::move(stems); }
   // Applies `edit` to each entry before it is committed.
   void Amend(std::function<void(IndexState&)> edit) { amend_ = std::move(edit); }
+  // Older runs then get no page maps.
+  void SpareDataFiles() { spares_data_files_ = true; }
   // Commits at least once, even for no files, unless another writer has done the same work meanwhile.
   // `after_commit` returns whether to go on.
   Outcome Run(std::vector<RunFile> files, const std::function<bool()>& after_commit = nullptr);
@@ -48,8 +51,10 @@ class Build {
   Transaction& transaction_;
   std::shared_ptr<const Snapshot> snapshot_;
   std::string operation_;
+  Mapper mapper_;
   std::set<std::string, std::less<>> replaced_;
   std::function<void(IndexState&)> amend_;
+  bool spares_data_files_ = false;
   bool committed_ = false;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "index/pages/packed_map.h"
 #include "index/runs/run_writer.h"
 #include "table/io.h"
 
@@ -44,6 +45,11 @@ class Engine : public Host {
   virtual std::optional<std::string> RunOnWorkers(const Io& /*io*/, std::string_view /*task*/,
                                                   const EntrySource& /*source*/, std::string_view /*parameters*/) {
     return std::nullopt;
+  }
+  // MapFiles, on its workers if it has any.
+  virtual std::vector<std::optional<PackedMap>> MapPages(const Io& io, std::span<const DataFile> files,
+                                                         bool walks_remote) {
+    return MapFiles(io, files, walks_remote);
   }
   // How many files such a task should get at least, to keep the engine busy.
   virtual size_t files_at_once() { return threads(); }

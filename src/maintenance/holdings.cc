@@ -76,10 +76,6 @@ bool IsForeign(Host& host, const Run& run, const Snapshot& snapshot) {
          });
 }
 
-uint64_t FileKey(const DataFile& file) {
-  return Fingerprint(Concat(file.generation, " ", file.bytes, " ", file.name));
-}
-
 LiveFiles::LiveFiles(const Io& io, const Snapshot& snapshot) {
   for (FileScan& scan : FilesOf(io, snapshot, {})) {
     const uint64_t key = FileKey(*scan.file);

@@ -32,9 +32,6 @@ void ForEachRow(const Io& io, const Run& run, size_t leaf, const std::vector<siz
 // Whether the run was built by an engine that reads other values from the data files than this one.
 bool IsForeign(Host& host, const Run& run, const Snapshot& snapshot);
 
-// Stands for a data file's bytes. Unlike its identity, it does not depend on how an engine reads them.
-uint64_t FileKey(const DataFile& file);
-
 // A snapshot's data files, by their keys.
 class LiveFiles {
  public:

@@ -41,6 +41,7 @@ Freshness FreshnessOf(const Workspace& work, const Index& index, const IndexStat
     freshness.removed.Add(FileTotals{run.files.size() - run.owned, 0, run.run->header().data_bytes});
   }
   freshness.withheld = WithheldNotice(work, snapshot, state.definition, *coverage);
+  freshness.lacks_maps = LacksMaps(state, *coverage, UsualMapping(state.definition));
   freshness.removed.bytes -= freshness.covered.bytes;
   if (state.snapshot_id != snapshot.info().id || freshness.pending.files > 0) {
     freshness.lag_seconds = LagSeconds(snapshot.info(), state);
@@ -183,7 +184,8 @@ std::vector<std::string> DueOperations(const Workspace& work, const Description&
   std::vector<std::string> due;
   if (!index.state) return due;
   const IndexState& state = *index.state;
-  if (state.status == Status::kActive && index.freshness && index.freshness->pending.files > 0) {
+  if (state.status == Status::kActive && index.freshness &&
+      (index.freshness->pending.files > 0 || index.freshness->lacks_maps)) {
     due.emplace_back("refresh");
   }
   try {

@@ -20,6 +20,8 @@ struct Freshness {
   double lag_seconds = 0;
   // Not empty if a purge keeps files of the table out of the index.
   std::string withheld;
+  // Whether a refresh would give some run its page maps.
+  bool lacks_maps = false;
 
   double coverage() const;
   double pending_share() const;
@@ -63,8 +65,8 @@ struct Limits {
 // Damage, by checksums alone, a table that is out of reach, and staleness past the limits.
 std::vector<std::string> ProblemsOf(const Workspace& work, const Description& index, const Limits& limits);
 
-// Which of "refresh", "vacuum" and "purge" has work to do: new files to index, entries of data files that no longer
-// exist, and entries of rows that the table no longer has.
+// Which of "refresh", "vacuum" and "purge" has work to do: files to index or to map, entries of data files that no
+// longer exist, and entries of rows that the table no longer has.
 std::vector<std::string> DueOperations(const Workspace& work, const Description& index);
 
 void CheckShare(double max_uncovered);

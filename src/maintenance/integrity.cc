@@ -4,9 +4,22 @@
 
 #include "common/parallel.h"
 #include "index/cover.h"
+#include "index/pages/page_maps.h"
 #include "index/runs/run.h"
 
 namespace lakedex {
+namespace {
+
+void CheckMaps(const Io& io, const Index& index, const PageMapsRef& ref) {
+  // Only so that a schema is read once.
+  Cache fresh;
+  const Io own{io.store, fresh, io.host, io.known_damage};
+  PageMaps::Open(own, index, ref)->ForEach(own, [&](uint32_t /*file*/, const PackedMap& map) {
+    ReadingOwn(index.PathOf(Concat(ref.stem, PageMaps::kExtension)), [&] { map.Unpack(); });
+  });
+}
+
+}  // namespace
 
 void Damage::Add(const std::string& stem, std::string problem) {
   stems.insert(stem);
@@ -15,6 +28,11 @@ void Damage::Add(const std::string& stem, std::string problem) {
 
 void Damage::RemoveFrom(IndexState& state) const {
   std::erase_if(state.runs, [&](const RunRef& run) { return stems.contains(run.stem); });
+  for (RunRef& run : state.runs) {
+    if (!run.pages || !stems.contains(run.pages->stem)) continue;
+    run.pages.reset();
+    run.mapped = Mapped::kNo;
+  }
   if (state.cover && stems.contains(state.cover->stem)) state.cover.reset();
 }
 
@@ -36,6 +54,7 @@ Damage CheckFiles(const Io& io, const Index& index, const IndexState& state) {
   };
   if (const auto& cover = state.cover) check(cover->stem, [&] { Cover::Open(uncached, index, *cover); });
   for (const RunRef& ref : state.runs) {
+    if (const auto& pages = ref.pages) check(pages->stem, [&] { CheckMaps(io, index, *pages); });
     std::shared_ptr<const Run> run;
     check(ref.stem, [&] {
       run = Run::Open(uncached, index, ref);

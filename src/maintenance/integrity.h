@@ -7,7 +7,7 @@ namespace lakedex {
 // What is wrong with one version of an index.
 struct Damage {
   std::vector<std::string> problems;
-  // Of the runs and the cover that have them.
+  // Of the runs, the page maps and the cover that have them.
   std::set<std::string, std::less<>> stems;
 
   void Add(const std::string& stem, std::string problem);

@@ -6,7 +6,7 @@ namespace {
 
 bool NeedsRefresh(const Description& index, const Policy& policy) {
   // Without the figures, let the refresh report what is wrong.
-  if (!index.freshness) return true;
+  if (!index.freshness || index.freshness->lacks_maps) return true;
   if (policy.max_uncovered > 0) return index.freshness->pending_share() > policy.max_uncovered;
   return index.freshness->pending.files > 0 || index.freshness->table_snapshot != index.state->snapshot_id;
 }
@@ -40,7 +40,7 @@ std::vector<Outcome> Maintain(const Workspace& work, const std::string& name, co
     attempt([&] { return Refresh(work, name, RefreshMode::kIncremental); });
   }
   if (is_active && !failure && NeedsOptimize(Describe(work, name), policy))
-    attempt([&] { return Optimize(work, name, policy.max_runs); });
+    attempt([&] { return Optimize(work, name, policy.max_runs, false); });
   attempt([&] { return Vacuum(work, name, {policy.grace_seconds, false, VacuumOptions::Removal::kNever}); });
   if (!failure) return outcomes;
   std::string message = failure->what();

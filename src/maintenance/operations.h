@@ -52,8 +52,9 @@ enum class RefreshMode : uint8_t { kIncremental, kFull, kQuick };
 // A `source` tells the index where its table is now.
 Outcome Refresh(const Workspace& work, const std::string& name, RefreshMode mode, const std::string& source = "");
 
-// Leaves at most `most_runs` runs; within that, merges those of like size. 1 merges all.
-Outcome Optimize(const Workspace& work, const std::string& name, size_t most_runs = SIZE_MAX);
+// Leaves at most `most_runs` runs; within that, merges those of like size. 1 merges all. With `maps_fully` it also
+// finds the pages that builds have left unmapped.
+Outcome Optimize(const Workspace& work, const std::string& name, size_t most_runs = SIZE_MAX, bool maps_fully = true);
 
 Outcome Delete(const Workspace& work, const std::string& name);
 Outcome Restore(const Workspace& work, const std::string& name);

@@ -54,13 +54,16 @@ Merge ChooseMerge(const Io& io, const Snapshot& snapshot, const Coverage& covera
   return merge;
 }
 
-Outcome OptimizeOpened(const Workspace& work, const NamedIndex& opened, size_t most_runs) {
+Outcome OptimizeOpened(const Workspace& work, const NamedIndex& opened, size_t most_runs, bool maps_fully) {
   const auto& [index, state] = opened;
   const auto snapshot = OpenTableOf(work.io, state.definition);
   EntrySource source{state.definition.LayoutIn(snapshot->schema())};
   const Coverage coverage = Coverage::Compute(work.io, *snapshot, index, state, Need::kKeys);
   const Merge merge = ChooseMerge(work.io, *snapshot, coverage, source.layout.table_columns(), most_runs);
-  if (merge.inputs.empty() && merge.dropped.empty()) {
+  const Mapped usual = UsualMapping(state.definition);
+  const Mapped wanted = maps_fully && usual != Mapped::kNo ? Mapped::kFully : usual;
+  const bool merges = !merge.inputs.empty() || !merge.dropped.empty();
+  if (!merges && !LacksMaps(state, *Coverage::Of(work.io, *snapshot, index, state, Need::kAllColumns), wanted)) {
     return {index.name(), state.version, false, 0, 0, "optimize", "Nothing to do: no runs are worth merging."};
   }
 
@@ -76,6 +79,7 @@ Outcome OptimizeOpened(const Workspace& work, const NamedIndex& opened, size_t m
       leaves += run->run->ref().leaves;
     }
   }
+  Mapper mapper(work, transaction, wanted);
   transaction.Commit("optimize", [&](IndexState& next) {
     RequirePresent(next);
     if (std::erase_if(next.runs, [&](const RunRef& run) { return gone.contains(run.stem); }) != gone.size()) {
@@ -84,7 +88,8 @@ Outcome OptimizeOpened(const Workspace& work, const NamedIndex& opened, size_t m
     }
     if (merged) next.runs.push_back(*merged);
     ++next.version;
-    WriteCover(work.io, transaction, *OpenTableOf(work.io, next.definition), next);
+    const auto newest = OpenTableOf(work.io, next.definition);
+    mapper.Complete(*newest, WriteCover(work.io, transaction, *newest, next), next);
     return true;
   });
   const IndexState& now = transaction.state();
@@ -94,8 +99,9 @@ Outcome OptimizeOpened(const Workspace& work, const NamedIndex& opened, size_t m
           leaves,
           transaction.committed_bytes(),
           "optimize",
-          Concat("Merged ", Count(merge.inputs.size(), "run"), " and dropped ", merge.dropped.size(), "; it now has ",
-                 now.runs.size(), ".")};
+          !merges ? "Mapped the pages of its data files. No runs are worth merging."
+                  : Concat("Merged ", Count(merge.inputs.size(), "run"), " and dropped ", merge.dropped.size(),
+                           "; it now has ", now.runs.size(), ".")};
 }
 
 }  // namespace
@@ -109,9 +115,9 @@ size_t RunsToMerge(const std::vector<uint64_t>& sizes, size_t most_runs) {
   return count;
 }
 
-Outcome Optimize(const Workspace& work, const std::string& name, size_t most_runs) {
+Outcome Optimize(const Workspace& work, const std::string& name, size_t most_runs, bool maps_fully) {
   const NamedIndex opened = OpenActiveIndex(work, name);
-  return AdvisingRepair(work, opened.index, [&] { return OptimizeOpened(work, opened, most_runs); });
+  return AdvisingRepair(work, opened.index, [&] { return OptimizeOpened(work, opened, most_runs, maps_fully); });
 }
 
 }  // namespace lakedex

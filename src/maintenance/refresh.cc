@@ -28,14 +28,16 @@ Outcome RefreshOpened(const Workspace& work, const NamedIndex& opened, RefreshMo
   std::vector<RunFile> files;
   std::string withheld;
   bool marks_runs = false;
+  bool maps_pages = false;
   if (mode != RefreshMode::kQuick) {
     const IndexState from = is_full ? IndexState{.definition = definition} : state;
     const Coverage coverage = Coverage::Compute(work.io, *snapshot, index, from, Need::kAllColumns);
     files = PendingFiles(work, *snapshot, definition, coverage);
     marks_runs = !coverage.RunsToMarkChecked(from).empty();
+    maps_pages = LacksMaps(from, coverage, UsualMapping(definition));
     withheld = WithheldNotice(work, *snapshot, definition, coverage);
   }
-  if (!is_full && !moved && !marks_runs && files.empty() && state.snapshot_id == snapshot->info().id) {
+  if (!is_full && !moved && !marks_runs && !maps_pages && files.empty() && state.snapshot_id == snapshot->info().id) {
     return {index.name(),
             state.version,
             false,
@@ -47,6 +49,7 @@ Outcome RefreshOpened(const Workspace& work, const NamedIndex& opened, RefreshMo
 
   Transaction transaction(work.io, index, state);
   Build build(work, transaction, snapshot, "refresh");
+  if (mode == RefreshMode::kQuick) build.SpareDataFiles();
   if (is_full) build.Replace(state.Stems());
   if (moved) build.Amend([&](IndexState& next) { next.definition.source = definition.source; });
   const bool indexes_files = !files.empty();
@@ -56,6 +59,7 @@ Outcome RefreshOpened(const Workspace& work, const NamedIndex& opened, RefreshMo
                           ? "Recorded the table's snapshot, and read no data file."
                           : "Recorded the table's snapshot, which has no new data file to index.";
   }
+  if (outcome.changed && maps_pages) outcome.message += " Mapped the pages of the files that were indexed before.";
   if (!withheld.empty()) outcome.message += " " + withheld;
   return outcome;
 }

@@ -4,6 +4,7 @@
 
 #include "common/parallel.h"
 #include "common/random.h"
+#include "index/pages/page_maps.h"
 #include "storage/local_store.h"
 #include "storage/path.h"
 
@@ -58,8 +59,8 @@ void RemoveIndex(const Io& io, const Index& index) {
 
 bool IsEntryFile(std::string_view name) {
   const auto is_leaf = [&](const KindType* type) { return name.ends_with(type->leaf_extension()); };
-  return IsToken(TokenOf(name)) &&
-         (name.ends_with(".run") || name.ends_with(".cover") || std::ranges::any_of(KindTypes(), is_leaf));
+  return IsToken(TokenOf(name)) && (name.ends_with(".run") || name.ends_with(".cover") ||
+                                    name.ends_with(PageMaps::kExtension) || std::ranges::any_of(KindTypes(), is_leaf));
 }
 
 std::vector<StoredFile> FilesOfIndex(Store& store, const Index& index) {

@@ -16,12 +16,12 @@ struct Freed {
 void RemoveFiles(Store& store, const std::vector<StoredFile>& files);
 // The same in an index's folder. A file that the index's log names, and that was moved and linked, goes with its link.
 void RemoveFilesOf(const Io& io, const Index& index, const std::vector<StoredFile>& files);
-// Its leaves, runs and covers.
+// Its leaves, runs, covers and page maps.
 void RemoveEntries(const Io& io, const Index& index);
 // Its entries go first, so that a kill leaves none without the definition that says whose they are.
 void RemoveIndex(const Io& io, const Index& index);
 
-// Whether the name is that of a leaf, a run or a cover.
+// Whether the name is that of a leaf, a run, a cover or page maps.
 bool IsEntryFile(std::string_view name);
 // All that an index's folder holds.
 std::vector<StoredFile> FilesOfIndex(Store& store, const Index& index);

@@ -68,8 +68,12 @@ Damage Examine(const Workspace& work, const Index& index, const IndexState& stat
   damage.RemoveFrom(intact);
   const Coverage coverage = Coverage::Compute(work.io, snapshot, index, intact, Need::kKeys);
   work.engine.ExpectRows(coverage.covered.rows);
-  for (const RunCoverage& run : coverage.runs) {
-    if (run.owned > 0) CompareWithTable(work, snapshot, run, damage);
+  for (size_t i = 0; i < coverage.runs.size(); ++i) {
+    const RunCoverage& run = coverage.runs[i];
+    if (run.owned == 0) continue;
+    CompareWithTable(work, snapshot, run, damage);
+    const auto& pages = intact.runs[i].pages;
+    if (pages && !damage.stems.contains(intact.runs[i].stem)) CompareMaps(work, snapshot, run, *pages, damage);
   }
   return damage;
 }

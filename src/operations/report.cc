@@ -22,7 +22,7 @@ std::string OnlyIn(const Explanation& one, const Explanation& other) {
 
 }  // namespace
 
-std::string Report(const Explanation& with, const Explanation& without, bool is_enabled) {
+std::string Report(Host& host, const Explanation& with, const Explanation& without, bool is_enabled) {
   std::string text = Concat("Plan with indexes:\n", with.plan, "\nPlan without indexes:\n", without.plan,
                             "\nIndexes used: ", with.indexes.empty() ? "none" : Join(with.indexes, ", "),
                             is_enabled ? "" : " (once enabled: indexes are off now)", "\n");
@@ -35,8 +35,8 @@ std::string Report(const Explanation& with, const Explanation& without, bool is_
                 "\nTo read with indexes: ", Count(with.index_files.size(), "index file"), " and ",
                 Count(with.data_files.size(), "data file"), ", at most ", HumanBytes(with.bytes),
                 with.awaits_keys ? ", before a join gives its keys (profile the query to see what they select)" : "",
-                "\nTo read without: ", Count(without.data_files.size(), "data file"), ", at most ",
-                HumanBytes(without.bytes), "\n", Listed("Index files", with.index_files),
+                "\n", with.fetches.Text(host), "To read without: ", Count(without.data_files.size(), "data file"),
+                ", at most ", HumanBytes(without.bytes), "\n", Listed("Index files", with.index_files),
                 Listed("Data files", with.data_files));
 }
 

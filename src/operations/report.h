@@ -1,6 +1,7 @@
 #pragma once
 
 #include "planner/advisor/advise.h"
+#include "planner/fetching.h"
 #include "planner/plan_files.h"
 
 namespace lakedex {
@@ -9,6 +10,7 @@ namespace lakedex {
 struct Explanation : PlanFiles {
   std::vector<Rejection> rejections;
   size_t scans = 0;
+  FetchForecast fetches;
   // Whether an index will get its keys from a join, so that the files are not known yet.
   bool awaits_keys = false;
   std::string plan;
@@ -22,7 +24,7 @@ struct Imagined {
 };
 
 // The text of an explanation.
-std::string Report(const Explanation& with, const Explanation& without, bool is_enabled);
+std::string Report(Host& host, const Explanation& with, const Explanation& without, bool is_enabled);
 // What an index that does not exist adds to it, and what a profile does.
 std::string ReportOfImagined(const Imagined& imagined);
 std::string ReportOfRun(const PlanFiles& run, uint64_t bytes, uint64_t requests);

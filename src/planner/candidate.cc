@@ -1,10 +1,12 @@
 #include "planner/candidate.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "common/parallel.h"
-#include "planner/cost.h"
+#include "index/pages/packed_map.h"
+#include "planner/fetching.h"
 #include "planner/reasons.h"
 #include "storage/path.h"
 
@@ -34,7 +36,6 @@ Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan) : scan_(std:
     for (const Hit& leaf : run.search->Leaves(run.coverage->run->header().bounds)) leaves_.push_back({position, leaf});
   }
   FindBlocks(io, false);
-  FileTotals fetched;
   auto hit = leaves_.begin();
   for (size_t position = 0; position < scan_->runs.size(); ++position) {
     const RunScan& run_scan = scan_->runs[position];
@@ -57,11 +58,13 @@ Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan) : scan_(std:
     if (!run_scan.may_fetch) continue;
     path_.may_fetch = true;
     const uint64_t owned = run_scan.coverage->owned;
-    fetched.Add(cost::FilesWith(blocks.wanted_rows + (awaits_keys ? 1 : 0),
-                                {owned, run.ref().rows / run.header().file_count * owned}));
+    path_.fetch.rows += static_cast<double>(blocks.wanted_rows + (awaits_keys ? 1 : 0));
+    path_.fetch.files.Add(FileTotals{owned, run.ref().rows / run.header().file_count * owned});
+    path_.fetch.has_pages = HasPages(run.File(io, 0));
   }
   const Schema& schema = scan_->snapshot->schema();
-  path_.fetch_cost = cost::OfDataFiles(fetched, schema.columns.size(), cost::WidthOf(*scan_->request, schema));
+  path_.fetch.columns = scan_->request->columns.size();
+  path_.fetch_cost = cost::OfFetch(path_.fetch, schema.columns.size(), cost::WidthOf(*scan_->request, schema));
 }
 
 std::unique_ptr<IndexScan> Candidate::Prepare(const Io& io, std::vector<FileScan>& files) && {
@@ -161,20 +164,42 @@ void Candidate::PreloadFiles(const Io& io, const std::vector<BlockScan*>& blocks
 }
 
 void Candidate::FindRowsToFetch(const Io& io, std::vector<FileScan>& files) {
-  EntrySelector selector(io, *scan_);
-  for (size_t i = 0; i < scan_->blocks.size(); ++i) {
-    if (i % kBlocksAtOnce == 0) selector.Expect(i);
-    BlockScan& block = scan_->blocks[i];
-    if (!scan_->runs[block.run].may_fetch) continue;
-    io.host.CheckInterrupt();
-    block.is_spent = selector.Select(block).empty();
-  }
-  for (const EntrySelector::File& found : selector.files()) {
-    if (!found.to_fetch || found.to_fetch->empty()) continue;
-    auto file = std::make_shared<DataFile>(found.file);
-    scan_->snapshot->Locate(*file);
-    files.push_back({std::move(file), found.to_fetch});
-  }
+  const size_t tasks = (scan_->blocks.size() + kBlocksAtOnce - 1) / kBlocksAtOnce;
+  const size_t threads = std::min(io.host.threads(), tasks);
+  std::atomic<size_t> next_task = 0;
+  std::mutex mutex;
+  std::map<std::pair<size_t, uint32_t>, EntrySelector::File> by_number;
+  ParallelFor(threads, threads, [&](size_t /*thread*/) {
+    EntrySelector selector(io, *scan_);
+    for (size_t task = next_task++; task < tasks; task = next_task++) {
+      io.host.CheckInterrupt();
+      selector.Expect(task * kBlocksAtOnce);
+      for (BlockScan& block :
+           scan_->blocks | std::views::drop(task * kBlocksAtOnce) | std::views::take(kBlocksAtOnce)) {
+        if (scan_->runs[block.run].may_fetch) block.is_spent = selector.Select(block).empty();
+      }
+    }
+    const std::scoped_lock lock(mutex);
+    for (EntrySelector::File& file : selector.files()) {
+      if (file.to_fetch.empty()) continue;
+      EntrySelector::File& all = by_number[{file.run, file.number}];
+      file.to_fetch.insert(file.to_fetch.end(), all.to_fetch.begin(), all.to_fetch.end());
+      all = std::move(file);
+    }
+  });
+  std::vector<EntrySelector::File*> found;
+  found.reserve(by_number.size());
+  for (auto& [number, file] : by_number) found.push_back(&file);
+  const size_t first = files.size();
+  files.resize(first + found.size());
+  ParallelFor(threads, found.size(), [&](size_t i) {
+    EntrySelector::File& one = *found[i];
+    scan_->snapshot->Locate(one.file);
+    const RunRef& run = scan_->state->runs[scan_->runs[one.run].coverage - scan_->coverage->runs.data()];
+    files[first + i] = {std::make_shared<DataFile>(std::move(one.file)),
+                        std::make_shared<Bitmap>(Bitmap::Of(std::move(one.to_fetch))),
+                        StoredMapOf(scan_->index, run, one.number)};
+  });
 }
 
 }  // namespace lakedex

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "fetch/located_rows.h"
+#include "planner/cost.h"
 #include "planner/index_scan.h"
 
 namespace lakedex {
@@ -8,6 +10,7 @@ namespace lakedex {
 struct FileScan {
   std::shared_ptr<const DataFile> file;
   std::shared_ptr<const Bitmap> only;
+  StoredMap map;
 };
 
 // A scan through an index's entries, in the costs of planner/cost.h.
@@ -22,6 +25,8 @@ struct EntryPath {
   bool may_fetch = false;
   // If the entries come in its order.
   const Term* leading_key = nullptr;
+  // What `fetch_cost` is for.
+  cost::Fetch fetch;
 };
 
 // An index whose entries could serve a request, looked into just far enough to tell its cost.

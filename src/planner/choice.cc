@@ -31,14 +31,19 @@ bool Pays(const EntryPath& path, const PlainScan& plain) {
 
   double index_cost = path.index_cost;
   double width = plain.width * (!path.is_filtered && plain.is_filtered ? kShareOfValues : 1);
+  double share_of_rows = 1;
   if (const auto reading = ProbeIfAffordable(path, plain)) {
-    width = reading->width * reading->share_of_rows;
+    width = reading->width;
+    share_of_rows = reading->share_of_rows;
     if (!path.may_fetch) index_cost += path.rows * reading->CostOfReordering(plain.hashed, path.leading_key);
   }
-  const double replaced = cost::OfDataFiles(plain.replaced(), plain.table_columns, width);
+  // The rows to fetch are among those that the plain scan reads.
+  cost::Fetch fetch = path.fetch;
+  fetch.files = plain.replaced();
+  fetch.files.rows = static_cast<uint64_t>(static_cast<double>(fetch.files.rows) * share_of_rows);
+  const double replaced = cost::OfDataFiles(fetch.files, plain.table_columns, width);
   if (!path.is_filtered) return index_cost + cost::kSlack < replaced * kWholeShare;
-  // At worst, a fetch reads all that the plain scan does.
-  return index_cost + std::min(path.fetch_cost, replaced) <= cost::kSlack + (replaced * (1 + kSlackShare));
+  return index_cost + cost::OfFetch(fetch, plain.table_columns, width) <= cost::kSlack + (replaced * (1 + kSlackShare));
 }
 
 double Rank(const EntryPath& path, const Hashed& hashed, double uncovered) {

@@ -1,6 +1,7 @@
 #include "planner/cost.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace lakedex::cost {
 
@@ -69,6 +70,34 @@ FileTotals FilesWith(uint64_t rows, const FileTotals& files) {
   return {count, count == 0 ? 0 : files.rows / files.files * count};
 }
 
+bool AreFewRows(double rows, double rows_in_file) {
+  constexpr double kAlways = 1024;
+  constexpr double kLargestShare = 0.125;
+  return rows <= std::max(kAlways, rows_in_file * kLargestShare);
+}
+
+double OfFetch(const Fetch& fetch, size_t table_columns, double width) {
+  constexpr double kRowsPerPage = 20'000;
+  constexpr double kPerFile = 60;
+  constexpr double kPerChunk = 5;
+  // Beside decoding them too.
+  constexpr double kShareForUnpacking = 0.55;
+  constexpr double kPerValue = 0.03;
+  constexpr double kPerByte = 0.002;
+  const FileTotals hit = FilesWith(static_cast<uint64_t>(std::ceil(fetch.rows)), fetch.files);
+  if (hit.files == 0) return 0;
+  const auto files = static_cast<double>(hit.files);
+  if (!fetch.has_pages || !AreFewRows(fetch.rows / files, static_cast<double>(hit.rows) / files))
+    return OfDataFiles(hit, table_columns, width);
+  const auto columns = static_cast<double>(fetch.columns);
+  const double pages = std::max(files, static_cast<double>(hit.rows) / kRowsPerPage);
+  // A page is unpacked as far as its last wanted row: half of it for one, and nearly all for many.
+  const double unpacked = fetch.rows / (fetch.rows + (2 * pages));
+  return (files * (kPerFile + (kPerChunk * columns))) +
+         (OfDataFiles({0, hit.rows}, 0, width) * unpacked * kShareForUnpacking) +
+         (fetch.rows * ((kPerValue * columns) + (kPerByte * width)));
+}
+
 double OfBlocks(const Blocks& blocks, const Reading& reading) {
   const auto& [primitives, width, follows_pointers, fetches, is_spatial] = reading;
   constexpr double kPerBlock = 1.5;
@@ -76,7 +105,7 @@ double OfBlocks(const Blocks& blocks, const Reading& reading) {
   constexpr double kPerDecodedByte = 0.00015;
   constexpr double kPerDeliveredByte = 0.0001;
   constexpr double kPerPointer = 0.01;
-  constexpr double kPerFetchedRow = 0.1;
+  constexpr double kPerFetchedRow = 0.03;
   // In a spatial order nothing can be searched, so before a fetch the keys of every entry in a block are compared.
   constexpr double kPerComparedEntry = 0.05;
   const double per_row = (width * kPerDecodedByte) + (fetches && is_spatial ? kPerComparedEntry : 0);

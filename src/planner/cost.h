@@ -45,6 +45,19 @@ double OfBlocks(const Blocks& blocks, const Reading& reading);
 // Of `files`, those that this many scattered rows are fetched from.
 FileTotals FilesWith(uint64_t rows, const FileTotals& files);
 
+// Scattered rows that an index points to.
+struct Fetch {
+  double rows = 0;
+  // Those among which they are.
+  FileTotals files;
+  size_t columns = 0;
+  bool has_pages = true;
+};
+
+double OfFetch(const Fetch& fetch, size_t table_columns, double width);
+// Whether so many of a file's rows are fetched sooner by page than from their row groups.
+bool AreFewRows(double rows, double rows_in_file);
+
 // With more keys from a join, nearly every block of an index would be read, and the search would only add to that.
 uint64_t MostJoinKeys(uint64_t table_rows);
 

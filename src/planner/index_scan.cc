@@ -95,11 +95,11 @@ std::vector<uint32_t>& EntrySelector::Select(const BlockScan& block) {
 bool EntrySelector::Keeps(uint32_t row) {
   const uint32_t number = decoder_.FileAt(row);
   if (!scan_.runs[run_].coverage->Owns(number)) return false;
-  const File& file = Resolve(number);
+  File& file = Resolve(number);
   if (file.use == File::Use::kSkip) return false;
   if (file.deletes.positions && file.deletes.positions->Contains(decoder_.PositionAt(row))) return false;
   if (file.use == File::Use::kServe) return !IsDeletedByEquality(file, row);
-  file.to_fetch->Add(decoder_.PositionAt(row));
+  file.to_fetch.push_back(decoder_.PositionAt(row));
   return false;
 }
 
@@ -129,7 +129,7 @@ EntrySelector::File& EntrySelector::Resolve(uint32_t number) {
 EntrySelector::File EntrySelector::Describe(uint32_t number) const {
   const RunScan& scan = scan_.runs[run_];
   const Run& run = *scan.coverage->run;
-  File described{.file = run.File(io_, number)};
+  File described{.file = run.File(io_, number), .run = run_, .number = number};
   if (!scan_.filter.MayMatch(described.file)) return described;
   if (scan_.request->needs_paths) scan_.snapshot->Locate(described.file);
   described.deletes = scan_.snapshot->DeletesOf(io_, described.file);
@@ -157,7 +157,6 @@ EntrySelector::File EntrySelector::Describe(uint32_t number) const {
     Fail(ErrorKind::kIndexDamaged, "A partition value of ", Quote(described.file.name),
          " does not have its column's type.");
   }
-  described.to_fetch = std::make_shared<Bitmap>();
   return described;
 }
 

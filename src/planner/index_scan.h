@@ -63,7 +63,10 @@ class EntrySelector {
     // For each of deletes.equality, for each of its columns: the primitive column, or nothing for a partition value.
     std::vector<std::vector<std::optional<size_t>>> equality_primitives;
     // For kFetch: the positions that the entries seen so far point to.
-    std::shared_ptr<Bitmap> to_fetch;
+    std::vector<uint64_t> to_fetch;
+    // Its run's place in IndexScan::runs, and its number there.
+    size_t run = 0;
+    uint32_t number = 0;
   };
 
   // Both must outlive the selector.
@@ -76,7 +79,7 @@ class EntrySelector {
   BlockDecoder& decoder() { return decoder_; }
   // Only for a run that follows pointers. It has its path if the request needs paths.
   const DataFile& FileAt(uint32_t row) { return Resolve(decoder_.FileAt(row)).file; }
-  const std::deque<File>& files() const { return files_; }
+  std::deque<File>& files() { return files_; }
 
  private:
   File& Resolve(uint32_t number);

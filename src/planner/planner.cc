@@ -4,6 +4,7 @@
 
 #include "planner/choice.h"
 #include "planner/cost.h"
+#include "planner/fetching.h"
 #include "planner/kind_planning.h"
 #include "planner/rejections.h"
 #include "planner/table_files.h"
@@ -61,6 +62,7 @@ class Planner {
     if (!plan_.index && !rejections_.needs_another_attempt() && lists_table) Take(std::move(AllFiles()));
     if (rejections_.needs_another_attempt()) return std::nullopt;
     for (const auto& pruner : pruning_.pruners()) AccountFor(*pruner);
+    plan_.fetched_columns = ColumnsToFetch(io_, *snapshot_, *request_, plan_.files);
     plan_.rejections = std::move(rejections_).Take();
     if (indexes.empty()) {
       plan_.rejections.push_back({"", "NO_INDEX",

@@ -11,6 +11,8 @@ struct ScanPlan {
   // Null if the table is read without an index.
   std::unique_ptr<IndexScan> index;
   std::vector<FileScan> files;
+  // For those of `files` that are fetched by page. Null if none is.
+  std::unique_ptr<ColumnChoice> fetched_columns;
   std::vector<Rejection> rejections;
   // The indexes that have thinned out `files`.
   std::vector<PrunerUse> pruners;

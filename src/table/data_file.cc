@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "common/hash.h"
+
 namespace lakedex {
 
 namespace {
@@ -101,6 +103,10 @@ DataFile DataFile::FromIdentity(std::string_view identity) {
   if (!in.done()) file.format = in.Fixed<FileFormat>();
   if (file.format > FileFormat::kJson) Fail(ErrorKind::kCorrupt, "a data file's format is unknown");
   return file;
+}
+
+uint64_t FileKey(const DataFile& file) {
+  return Fingerprint(Concat(file.generation, " ", file.bytes, " ", file.name));
 }
 
 size_t FileList::MemoryBytes() const {

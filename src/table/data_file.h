@@ -108,6 +108,9 @@ struct DataFile {
   static DataFile FromIdentity(std::string_view identity);
 };
 
+// Stands for a data file's bytes. Unlike its identity, it does not depend on how an engine reads them.
+uint64_t FileKey(const DataFile& file);
+
 struct FileList {
   std::vector<DataFile> files;
 

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import random
 import re
 import shutil
 import struct
@@ -13,12 +14,14 @@ import zlib
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyroaring import BitMap64
 
 import lakedex
 from stored.make_home import COLUMNS, INDEXES, rows
 from support import Table
 from support.other_tables import Delta
+from support.pages import RARE_ENCODINGS, varied_rows
 from support.public import FOLDER
 
 LARGEST = 60_000
@@ -148,6 +151,33 @@ def index_seeds(work):
         yield bundle(work / name, [path for path in files_in(work / name) if path.name != "definition.json"])
 
 
+def mapped_index_seeds(work):
+    """A data file gets a page map only if it is large."""
+    folder, noise = work / "mapped", random.Random(0)
+    folder.mkdir()
+    for name in "ab":
+        table = pa.table({"id": range(40), "blob": [[noise.randbytes(2000)] for _ in range(40)]})
+        pq.write_table(table, folder / f"{name}.parquet", data_page_size=4000, write_batch_size=2, row_group_size=25)
+    lakedex.Lakedex(lakedex.connect(home=work / "maps")).create_index("i", folder, "id")
+    yield bundle(work / "maps", [path for path in files_in(work / "maps") if path.name != "definition.json"])
+
+
+def parquet_seeds(_work):
+    def written(table, **options):
+        file = io.BytesIO()
+        pq.write_table(table, file, store_schema=False, write_statistics=False, **options)
+        return file.getvalue()
+
+    for codec in ("none", "snappy", "zstd", "gzip", "brotli", "lz4"):
+        yield written(varied_rows(5), compression=codec, data_page_version="2.0" if codec == "zstd" else "1.0")
+    yield written(varied_rows(5), compression="none", use_dictionary=False, column_encoding=RARE_ENCODINGS)
+    # Only chunks of this size have their pages looked for.
+    for column in ("text", "tags"):
+        for has_index in (False, True):
+            pages = {"data_page_size": 4500, "write_batch_size": 16, "dictionary_pagesize_limit": 5000}
+            yield written(varied_rows(700).select([column]), compression="none", write_page_index=has_index, **pages)
+
+
 def vector_seeds(_work):
     for positions in ([], [1, 5, 70_000], range(3, 900), range(0, 9000, 2), [7, 2**32 + 1, 2**40]):
         bitmap = BitMap64(positions)
@@ -166,7 +196,8 @@ def avro_seeds(work):
 
 def main(folder):
     shutil.rmtree(folder, ignore_errors=True)
-    makers = {"iceberg": iceberg_seeds, "delta": delta_seeds, "hudi": hudi_seeds, "index": index_seeds}
+    makers = {"iceberg": iceberg_seeds, "delta": delta_seeds, "hudi": hudi_seeds, "parquet": parquet_seeds}
+    makers |= {"index": lambda work: [*index_seeds(work), *mapped_index_seeds(work)]}
     makers |= {"vector": vector_seeds, "avro": avro_seeds, "text": lambda _: TEXTS}
     with tempfile.TemporaryDirectory() as work:
         for target, make in makers.items():

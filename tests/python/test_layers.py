@@ -12,7 +12,7 @@ from support.docs import ROOT
 from support.versions import DUCKDB, DUCKDB_2
 
 SOURCE = ROOT / "src"
-CORE = ["common", "storage", "table", "index", "planner", "maintenance", "operations"]
+CORE = ["common", "storage", "parquet", "table", "index", "fetch", "planner", "maintenance", "operations"]
 EXTENSION = "compat base catalog stores files entries engine scan optimizer takeover functions".split()  # noqa: SIM905
 # By kind: its name, and those of its layouts and structures.
 WORDS = {

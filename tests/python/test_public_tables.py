@@ -3,6 +3,7 @@
 They were all moved, and some record remote locations. The connections have no extension that could reach one.
 """
 
+import re
 import shutil
 
 import duckdb
@@ -100,6 +101,24 @@ def test_index_gives_the_rows_of_a_full_scan(lake, tmp_path, name):
         assert expected.rows
         lake.check_answer(query.replace("@t", scan), expected)
     assert lake.verify().problems == []
+
+
+@pytest.mark.parametrize("name", [name for name in READABLE if TABLES[name]["rows"]])
+def test_fetched_rows_are_those_of_a_full_scan(lake, tmp_path, name):
+    source = copy_of(name, tmp_path)
+    scan = f"lakedex_scan({literal(source)})"
+    types = column_types(lake.con, scan)
+    keys = [quoted(column) for column, kind in types.items() if not re.search(r"STRUCT|MAP|VARIANT|\[", kind)]
+    lake.con.execute(f"CREATE TABLE whole AS FROM {scan}")
+    lake.set(force=True)
+    for key in keys[:1]:
+        lake.create("i", source, [key])
+        for (value,) in lake.con.execute(f"SELECT unnest([min({key}), max({key})])::VARCHAR FROM whole").fetchall():
+            where = f"{key} IS NULL" if value is None else f"{key} = {literal(value)}"
+            query = f"SELECT COLUMNS(*)::VARCHAR FROM (FROM @t WHERE {where})"
+            plan = lake.check_answer(query.replace("@t", scan), fetch(lake.con, query.replace("@t", "whole")))
+            assert "cannot find" not in plan.text
+        assert lake.verify().problems == []
 
 
 def test_compacted_logs_stand_in_for_missing_commits(lake, tmp_path):

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <random>
 
-#include "index/runs/encodings.h"
 #include "index/runs/key_ranges.h"
 #include "maintenance/optimize.h"
+#include "parquet/encodings.h"
 #include "support/lake.h"
 
 namespace lakedex::testing {
@@ -21,10 +21,10 @@ TEST_CASE("integers of every width survive the delta encoding") {
       std::vector<int64_t> values(count);
       for (int64_t& value : values) value = static_cast<int64_t>(random()) >> (64 - width);
       std::string bytes;
-      EncodeDeltas(values, narrow, bytes);
+      parquet::EncodeDeltas(values, narrow, bytes);
       std::vector<int64_t> decoded(count);
       ByteReader in(bytes);
-      DecodeDeltas(in, narrow, decoded);
+      parquet::DecodeDeltas(in, narrow, decoded);
       CAPTURE(width, count);
       REQUIRE(decoded == values);
       REQUIRE(in.done());
@@ -39,10 +39,10 @@ TEST_CASE("levels survive their encoding") {
       std::vector<uint8_t> levels(count);
       for (uint8_t& level : levels) level = random() % (max_level + 1);
       std::string bytes;
-      EncodeLevels(levels, max_level, bytes);
+      parquet::EncodeLevels(levels, max_level, bytes);
       std::vector<uint8_t> decoded(count);
       ByteReader in(bytes);
-      DecodeLevels(in, max_level, decoded);
+      parquet::DecodeLevels(in, max_level, decoded);
       REQUIRE(decoded == levels);
     }
   }

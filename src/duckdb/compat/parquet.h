@@ -2,17 +2,11 @@
 
 #include <memory>
 
-#include "common/bitmap.h"
 #include "duckdb/compat/functions.h"
 
 namespace lakedex::duck {
 
 bool HasStringBounds(const db::BaseStatistics& statistics);
-
-inline int64_t StartOf(const duckdb_parquet::ColumnMetaData& chunk) {
-  const bool has_dictionary = chunk.__isset.dictionary_page_offset && chunk.dictionary_page_offset > 0;
-  return has_dictionary ? chunk.dictionary_page_offset : chunk.data_page_offset;
-}
 
 // DuckDB's reader of one Parquet file, with options that do not depend on the connection. Threads share it.
 class ParquetFile {
@@ -40,27 +34,15 @@ class ParquetFile {
 // Reads row groups of a file, which must outlive it. For one thread.
 class RowGroupScan {
  public:
-  // Tells of a scan that wants only a few rows, so that it reads less. The reader's delete filter still picks them.
-  struct FewRows {
-    // In the file. Null for any other scan.
-    const Bitmap* positions;
-    // Of the wanted columns in the row group.
-    uint64_t bytes;
-    // That have nothing else to do, the caller's among them.
-    size_t threads;
-  };
-
   RowGroupScan(ClientContext& context, const ParquetFile& file);
   RowGroupScan(const RowGroupScan&) = delete;
   RowGroupScan& operator=(const RowGroupScan&) = delete;
   ~RowGroupScan();
 
   // Returns false if statistics rule the row group out. `chunk` has the reader's types.
-  bool Start(idx_t group, DataChunk& chunk, const FewRows& few);
+  bool Start(idx_t group, DataChunk& chunk);
   // The rows may be none. Returns false at the row group's end.
   bool Next(DataChunk& chunk);
-  // Of the wanted columns in the row group, in pages that it leaves unread.
-  uint64_t skipped_bytes() const { return skipped_bytes_; }
 
  private:
   struct State;
@@ -68,7 +50,6 @@ class RowGroupScan {
   ClientContext& context_;
   const ParquetFile& file_;
   std::unique_ptr<State> state_;
-  uint64_t skipped_bytes_ = 0;
 };
 
 // Takes a file's bytes out of DuckDB's cache of files, which may otherwise grow to the memory limit.

@@ -2,8 +2,6 @@
 
 #if LAKEDEX_DUCKDB_MAJOR == 2
 
-#include "duckdb/compat/page_index.h"
-
 // DuckDB 2 exports neither the reader's constructor nor its scan state's destructor. So its function for a single file
 // makes both, and the reader is driven through its virtual methods.
 
@@ -76,16 +74,14 @@ RowGroupScan::RowGroupScan(ClientContext& context, const ParquetFile& file)
 
 RowGroupScan::~RowGroupScan() = default;
 
-bool RowGroupScan::Start(idx_t group, DataChunk& /*chunk*/, const FewRows& few) {
+bool RowGroupScan::Start(idx_t group, DataChunk& /*chunk*/) {
   db::ParquetReadLocalState& local = state_->local();
   local.group_index = group;
   file_.reader().PrepareScan(context_, state_->shared, local);
   const idx_t groups_before = local.scan_state.row_groups_read;
   db::AsyncResult reads = file_.reader().ScheduleIO(context_, state_->shared, local);
   if (local.scan_state.row_groups_read == groups_before) return false;
-  skipped_bytes_ =
-      few.positions == nullptr ? 0 : KeepPagesOf(*few.positions, file_.footer().row_groups[group], local.scan_state);
-  if (skipped_bytes_ == 0) Await(context_, reads);
+  Await(context_, reads);
   return true;
 }
 

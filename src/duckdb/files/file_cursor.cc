@@ -10,8 +10,19 @@ void FileTasks::Add(const DataFile& file) {
   const uint64_t rows = file.format == FileFormat::kParquet ? file.rows : 0;
   constexpr uint64_t kRowsPerSlice = 100'000;
   constexpr uint64_t kMostSlices = 64;
-  const size_t slices = files_.emplace_back().slices = std::clamp<uint64_t>(rows / kRowsPerSlice, 1, kMostSlices);
-  for (size_t slice = 0; slice < slices; ++slice) tasks_.push_back({files_.size() - 1, slice});
+  AddSliced(std::clamp<uint64_t>(rows / kRowsPerSlice, 1, kMostSlices));
+}
+
+void FileTasks::AddFetch(Fetches& fetches, size_t fetch, size_t portions) {
+  Shared& shared = AddSliced(portions);
+  shared.fetches = &fetches;
+  shared.fetch = fetch;
+}
+
+FileTasks::Shared& FileTasks::AddSliced(size_t slices) {
+  for (size_t slice = 0; slice < slices; ++slice) tasks_.push_back({files_.size(), slice});
+  files_.emplace_back().slices = slices;
+  return files_.back();
 }
 
 FileCursor::FileCursor(ClientContext& context, FileTasks& tasks)
@@ -23,35 +34,61 @@ void FileCursor::Open(size_t task) {
   has_rows_ = is_in_group_ = false;
   scan_.reset();
   file_.reset();
-  {
-    const std::scoped_lock lock(shared.mutex);
-    if (!shared.opened) {
-      const FileRead read = tasks_.describe_(number);
-      const bool only_counts = std::ranges::all_of(
-          tasks_.outputs_, [](const Output& output) { return output.kind == Output::Kind::kNothing; });
-      if (only_counts && read.file->rows_are_exact && read.deletes.equality.empty() && !read.only) {
-        const uint64_t deleted = read.deletes.positions ? read.deletes.positions->CountIn(0, read.file->rows) : 0;
-        rows_to_count_ = slice == 0 ? read.file->rows - deleted : 0;
-        return;
-      }
-      shared.opened = Parsing(read.file->path, [&] {
-        return std::make_shared<OpenedFile>(context_, tasks_.store_, read, tasks_.outputs_, tasks_.on_missing_);
-      });
-      bytes_read_ += shared.opened->is_parquet() ? shared.opened->parquet().footer_bytes() : read.file->bytes;
-      if (tasks_.checks_ids && LacksIds(shared.opened->columns())) tasks_.met_missing_ids_ = true;
-    }
-    file_ = ++shared.started == shared.slices ? std::move(shared.opened) : shared.opened;
-  }
+  const bool is_by_page = shared.fetches != nullptr && shared.fetches->WayOf(shared.fetch) == FetchWay::kPages;
+  is_by_page ? OpenPortion(number, slice) : OpenShared(number, slice);
+  if (!file_) return;
   if (file_->is_parquet()) {
-    groups_ = file_->RowGroups(slice, shared.slices);
+    groups_ = is_by_page ? file_->RowGroups(0, 1) : file_->RowGroups(slice, shared.slices);
     std::ranges::reverse(groups_);
     if (groups_.empty()) return;
     scan_ = std::make_unique<RowGroupScan>(context_, file_->parquet());
   }
   has_rows_ = true;
-  if (raw_.GetTypes() == file_->raw_types()) return;
+  // For a wide row, making full vectors takes longer than the fetch.
+  const auto& fetched = file_->read().fetched;
+  const idx_t capacity = std::min<idx_t>(fetched ? fetched->positions.size() : SIZE_MAX, STANDARD_VECTOR_SIZE);
+  if (raw_.GetTypes() == file_->raw_types() && capacity <= raw_capacity_) return;
   raw_.Destroy();
-  raw_.Initialize(context_, file_->raw_types());
+  raw_.Initialize(context_, file_->raw_types(), raw_capacity_ = capacity);
+}
+
+void FileCursor::OpenShared(size_t number, size_t slice) {
+  FileTasks::Shared& shared = tasks_.files_[number];
+  const std::scoped_lock lock(shared.mutex);
+  if (!shared.opened) {
+    const FileRead read = tasks_.describe_(number);
+    const bool only_counts = std::ranges::all_of(
+        tasks_.outputs_, [](const Output& output) { return output.kind == Output::Kind::kNothing; });
+    if (only_counts && read.file->rows_are_exact && read.deletes.equality.empty() && !read.only) {
+      const uint64_t deleted = read.deletes.positions ? read.deletes.positions->CountIn(0, read.file->rows) : 0;
+      rows_to_count_ = slice == 0 ? read.file->rows - deleted : 0;
+      return;
+    }
+    shared.opened = OpenFile(read);
+  }
+  file_ = ++shared.started == shared.slices ? std::move(shared.opened) : shared.opened;
+}
+
+void FileCursor::OpenPortion(size_t number, size_t portion) {
+  const FileTasks::Shared& shared = tasks_.files_[number];
+  auto fetched = std::make_shared<Fetches::Portion>(shared.fetches->Take(shared.fetch, portion));
+  bytes_read_ += shared.fetches->TakeBytesRead();
+  FileRead read = tasks_.describe_(number);
+  if (fetched->excerpt) {
+    read = {read.file, {nullptr, std::move(read.deletes.equality)}, nullptr, std::move(fetched)};
+  } else {
+    read.only = std::make_shared<Bitmap>(Bitmap::Of(std::move(fetched->positions)));
+  }
+  file_ = OpenFile(read);
+}
+
+std::shared_ptr<const OpenedFile> FileCursor::OpenFile(const FileRead& read) {
+  auto file = Parsing(read.file->path, [&] {
+    return std::make_shared<OpenedFile>(context_, tasks_.store_, read, tasks_.outputs_, tasks_.on_missing_);
+  });
+  if (!read.fetched) bytes_read_ += file->is_parquet() ? file->parquet().footer_bytes() : read.file->bytes;
+  if (tasks_.checks_ids && LacksIds(file->columns())) tasks_.met_missing_ids_ = true;
+  return file;
 }
 
 bool FileCursor::Next(DataChunk& chunk) {
@@ -90,14 +127,14 @@ bool FileCursor::ReadRaw() {
 bool FileCursor::StartNextGroup() {
   const idx_t group = groups_.back();
   groups_.pop_back();
-  const uint64_t bytes = file_->StoredBytes(group);
-  if (!scan_->Start(group, raw_, {file_->read().only.get(), bytes, tasks_.threads_per_file})) return false;
-  bytes_read_ += bytes - scan_->skipped_bytes();
+  if (!scan_->Start(group, raw_)) return false;
+  if (!file_->read().fetched) bytes_read_ += file_->StoredBytes(group);
   return true;
 }
 
 void FileCursor::Convert(DataChunk& chunk) {
   const DataFile& file = *file_->read().file;
+  file_->RestorePositions(raw_);
   SetRows(chunk, raw_.size());
   for (size_t i = 0; i < chunk.ColumnCount(); ++i) {
     Vector& result = chunk.data[i];

@@ -22,6 +22,8 @@ class FileTasks {
   // These add the next file, before any task is read.
   void Add(const DataFile& file);
   void AddWhole() { Add({}); }
+  // It has a task for each portion of that fetch. `fetches` must outlive the tasks.
+  void AddFetch(Fetches& fetches, size_t fetch, size_t portions);
   size_t size() const { return tasks_.size(); }
   size_t FileOf(size_t task) const { return tasks_[task].file; }
   // With `checks_ids`: whether a file that was opened lacks field ids.
@@ -30,8 +32,6 @@ class FileTasks {
   bool checks_ids = false;
   // As for a build, whose files are not worth caching.
   bool reads_once = false;
-  // How many threads the fetch of one file may use.
-  size_t threads_per_file = 1;
   // Takes the place of the path in the file name output.
   std::function<std::string(const DataFile&)> display_path;
 
@@ -46,9 +46,13 @@ class FileTasks {
   struct Shared {
     size_t slices = 1;
     size_t started = 0;
+    Fetches* fetches = nullptr;
+    size_t fetch = 0;
     std::mutex mutex;
     std::shared_ptr<const OpenedFile> opened;
   };
+
+  Shared& AddSliced(size_t slices);
 
   Store& store_;
   const std::vector<Output>& outputs_;
@@ -67,10 +71,15 @@ class FileCursor {
   void Open(size_t task);
   // Fills `chunk`, which has the outputs' types, with at least one row, or returns false at the task's end.
   bool Next(DataChunk& chunk);
-  // Since the last call: the footers, and the column chunks of the row groups that statistics did not rule out.
+  // Since the last call: the footers, the pages that were fetched, and the column chunks of the row groups that
+  // statistics did not rule out.
   uint64_t TakeBytesRead() { return std::exchange(bytes_read_, 0); }
 
  private:
+  // These set `file_`, unless there is nothing to read.
+  void OpenShared(size_t number, size_t slice);
+  void OpenPortion(size_t number, size_t portion);
+  std::shared_ptr<const OpenedFile> OpenFile(const FileRead& read);
   bool ReadRaw();
   bool StartNextGroup();
   void Convert(DataChunk& chunk);
@@ -86,6 +95,7 @@ class FileCursor {
   // The row groups that are left, last first.
   db::vector<idx_t> groups_;
   DataChunk raw_;
+  idx_t raw_capacity_ = 0;
   // For a task that only counts, and so need not open its file.
   uint64_t rows_to_count_ = 0;
   bool has_rows_ = false;

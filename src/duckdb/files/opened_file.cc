@@ -52,11 +52,14 @@ void AddParts(const db::ColumnIndex& more, db::ColumnIndex& column) {
   }
 }
 
-std::unique_ptr<ParquetFile> OpenParquet(ClientContext& context, Store& store, const DataFile& file,
+std::unique_ptr<ParquetFile> OpenParquet(ClientContext& context, Store& store, const FileRead& read,
                                          std::string& content) {
+  const DataFile& file = *read.file;
   const bool is_part = file.access && file.access->content;
   if (is_part) content = file.access->content(store);
-  const db::OpenFileInfo readable = is_part ? ReadableFrom(content, file) : ReadableThrough(store, file);
+  const std::string& in_memory = read.fetched ? read.fetched->excerpt.value() : content;
+  const db::OpenFileInfo readable =
+      is_part || read.fetched ? ReadableFrom(in_memory, file) : ReadableThrough(store, file);
   NoteOpening(context, file, readable.path);
   return std::make_unique<ParquetFile>(context, readable);
 }
@@ -78,7 +81,7 @@ OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, cons
   const DataFile& file = *read_.file;
   if (!Value::StringIsValid(file.path)) Fail(ErrorKind::kCorrupt, "its path is not UTF-8");
   if (file.format == FileFormat::kParquet) {
-    parquet_ = OpenParquet(context, store, file, content_);
+    parquet_ = OpenParquet(context, store, read_, content_);
   } else {
     std::vector<const Field*> fields;
     for (const Output& output : outputs) {
@@ -92,7 +95,6 @@ OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, cons
          " has no field ids, and the table has no name mapping. Set the table's property ",
          "schema.name-mapping.default.");
   }
-  bool needs_positions = false;
   for (const Output& output : outputs) {
     using Kind = Output::Kind;
     Source& source = sources_.emplace_back();
@@ -101,7 +103,7 @@ OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, cons
     if (output.kind == Kind::kLastUpdatedSequence)
       source = Want({.id = kLastUpdatedSequenceField}, MissingColumnPolicy::kFill);
     if (output.kind == Kind::kColumn) PushDown(output, source);
-    needs_positions = needs_positions || output.kind == Kind::kPosition || output.kind == Kind::kRowId;
+    needs_positions_ = needs_positions_ || output.kind == Kind::kPosition || output.kind == Kind::kRowId;
   }
   for (const auto& deletes : read_.deletes.equality) {
     auto& sources = equality_sources_.emplace_back();
@@ -112,7 +114,7 @@ OpenedFile::OpenedFile(ClientContext& context, Store& store, FileRead read, cons
     raw_types_.emplace_back(LogicalType::BIGINT);
     return;
   }
-  if (needs_positions || raw_types_.empty()) {
+  if (needs_positions_ || raw_types_.empty()) {
     parquet_->reader().AddVirtualColumn(db::MultiFileReader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
     position_input_ = Input(db::ColumnIndex(parquet_->reader().columns.size()), LogicalType::BIGINT);
   }
@@ -135,6 +137,17 @@ bool OpenedFile::NextRows(DataChunk& raw) const {
   });
   survivors.ApplyTo(raw);
   return true;
+}
+
+void OpenedFile::RestorePositions(DataChunk& raw) const {
+  if (!read_.fetched || !needs_positions_) return;
+  const ScalarReader places(raw.data[position_input_], raw.size());
+  Vector positions(LogicalType::BIGINT);
+  for (idx_t row = 0; row < raw.size(); ++row) {
+    MutableData<int64_t>(positions)[row] = static_cast<int64_t>(read_.fetched->positions.at(places.At(row).integer()));
+  }
+  SetSize(positions, raw.size());
+  raw.data[position_input_].Reference(positions);
 }
 
 void OpenedFile::Source::Apply(DataChunk& raw, Vector& result) const {

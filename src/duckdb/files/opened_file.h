@@ -5,6 +5,7 @@
 
 #include "duckdb/base/outputs.h"
 #include "duckdb/files/row_source.h"
+#include "fetch/fetches.h"
 #include "table/deletes.h"
 #include "table/io.h"
 
@@ -16,6 +17,8 @@ struct FileRead {
   FileDeletes deletes;
   // If set, no other positions.
   std::shared_ptr<const Bitmap> only;
+  // If set, it is read in place of the file. Its rows are live as far as positions tell.
+  std::shared_ptr<const Fetches::Portion> fetched;
 };
 
 // Old writers compared a decimal's bytes as signed, and stored the result in the statistics' deprecated fields.
@@ -55,6 +58,9 @@ class OpenedFile {
   // Where the reader's chunk has the row positions, if some output needs them.
   idx_t position_input() const { return position_input_; }
 
+  // For an excerpt: puts the file's positions in place of its own.
+  void RestorePositions(DataChunk& raw) const;
+
   // The row groups that start in the `slice`-th of `slices` equal parts of the rows, and hold a wanted position.
   db::vector<idx_t> RowGroups(size_t slice, size_t slices) const;
   uint64_t StoredBytes(idx_t row_group) const;
@@ -80,6 +86,7 @@ class OpenedFile {
   std::vector<Source> sources_;
   std::vector<std::vector<Source>> equality_sources_;
   idx_t position_input_ = 0;
+  bool needs_positions_ = false;
   idx_t last_found_ = 0;
 };
 

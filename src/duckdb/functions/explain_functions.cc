@@ -81,7 +81,8 @@ db::unique_ptr<db::FunctionData> BindExplain(ClientContext& context, db::TableFu
     const Explanation without = Explain(context, query, false);
     statement->requests = at_start + first_plan - std::min(first_plan, second_plan);
     auto result = db::make_uniq<Result>();
-    result->rows.push_back(ExplanationRow(with, without, Report(with, without, IsEnabled(context))));
+    result->rows.push_back(
+        ExplanationRow(with, without, Report(DuckEngine(context).io().host, with, without, IsEnabled(context))));
     return result;
   });
 }
@@ -135,8 +136,8 @@ db::unique_ptr<db::FunctionData> BindWhatIf(ClientContext& context, db::TableFun
     const Explanation with = Explain(context, query, true, &imagined);
     const Explanation without = Explain(context, query, false);
     auto result = db::make_uniq<Result>();
-    Row& row = result->rows.emplace_back(
-        ExplanationRow(with, without, Report(with, without, true) + ReportOfImagined(imagined)));
+    Row& row = result->rows.emplace_back(ExplanationRow(
+        with, without, Report(DuckEngine(context).io().host, with, without, true) + ReportOfImagined(imagined)));
     row.insert(row.end(), {Number(imagined.forecast.bytes), Value::DOUBLE(imagined.forecast.speedup)});
     return result;
   });

@@ -47,6 +47,10 @@ void DescribeScans(ClientContext& context, db::LogicalOperator& op, Explanation&
   if (forecast.is_of_table) explanation.rejections.push_back({imagined->name, forecast.code, forecast.message});
   const bool is_indexed = !PlanFiles::IndexesOf(plan).empty();
   bind.description = DescribePlan(plan);
+  FetchForecast fetches;
+  fetches.Add(engine.io(), plan.files, plan.fetched_columns.get());
+  if (const std::string label = fetches.Label(); !label.empty()) bind.description["Fetch"] = label;
+  explanation.fetches.Add(fetches);
   if (is_indexed) LabelAsIndexed(get);
   if (!is_indexed && !bind.replaced_function.empty() && StatementState::Of(context)->explaining) {
     Relabel(get.function, bind.replaced_function, "");

@@ -58,8 +58,8 @@ bool IndexCursor::Next(DataChunk& chunk) {
 
 void IndexCursor::Append(const BlockScan& block, DataChunk& chunk) {
   const RunScan& run = scan_.runs[block.run];
-  bytes_read_ += block.block.StoredBytes(run.primitives);
   if (block.is_spent) return;
+  bytes_read_ += block.block.StoredBytes(run.primitives);
   std::vector<uint32_t>& rows = selector_.Select(block);
   KeepPassing(run, rows);
   if (rows.empty()) return;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "duckdb/base/outputs.h"
 #include "planner/index_scan.h"
 
@@ -8,7 +10,11 @@ namespace lakedex::duck {
 // Reads the rows that an index serves, one task of blocks after another. One for each thread.
 class IndexCursor {
  public:
-  static size_t TaskCount(const IndexScan& scan) { return (scan.blocks.size() + kBlocksAtOnce - 1) / kBlocksAtOnce; }
+  static size_t TaskCount(const IndexScan& scan) {
+    return std::ranges::all_of(scan.blocks, &BlockScan::is_spent)
+               ? 0
+               : (scan.blocks.size() + kBlocksAtOnce - 1) / kBlocksAtOnce;
+  }
 
   using DisplayPath = std::function<std::string(const DataFile&)>;
 

@@ -1,5 +1,7 @@
 #include "duckdb/scan/scan.h"
 
+#include <ranges>
+
 #include "common/calendar.h"
 #include "duckdb/base/arguments.h"
 #include "duckdb/base/errors.h"
@@ -12,6 +14,8 @@
 #include "duckdb/scan/index_cursor.h"
 #include "duckdb/scan/pushdown.h"
 #include "planner/advisor/usage.h"
+#include "planner/cost.h"
+#include "planner/fetching.h"
 #include "planner/table_files.h"
 #include "table/open.h"
 
@@ -24,6 +28,16 @@ struct PendingRecord {
   std::atomic<uint64_t> rows = 0;
   std::atomic<uint64_t> bytes = 0;
 };
+
+uint64_t BytesReadToPlan(const ScanPlan& plan) {
+  uint64_t bytes = 0;
+  for (const PrunerUse& use : plan.pruners) bytes += use.bytes;
+  if (!plan.index) return bytes;
+  for (const BlockScan& one : plan.index->blocks) {
+    if (one.is_spent) bytes += one.block.StoredBytes(plan.index->runs[one.run].primitives);
+  }
+  return bytes;
+}
 
 // The tasks are those of the index, then those of the data files. A task's number is its batch index, so that DuckDB
 // can keep the order of the files.
@@ -41,13 +55,13 @@ struct SharedScan : db::GlobalTableFunctionState {
         }) {
     for (Output& output : outputs) output.is_only_filtered = !input.projection_ids.empty();
     for (const idx_t projected : input.projection_ids) outputs[projected].is_only_filtered = false;
-    for (const FileScan& scan : plan.files) files.Add(*scan.file);
-    files.threads_per_file = engine.threads() / std::max<size_t>(1, plan.files.size());
+    AddFiles(bind.snapshot->schema());
     files.display_path = [&bind](const DataFile& file) { return bind.DisplayedPath(file); };
-    for (const PrunerUse& use : plan.pruners) statement->bytes_read += use.bytes;
+    statement->bytes_read += BytesReadToPlan(plan);
     if (RecordsUsage(context) && !statement->explaining) {
       record = std::make_shared<PendingRecord>();
       record->record = advisor::RecordOf(engine.io(), bind.snapshot, *request, plan);
+      record->bytes = BytesReadToPlan(plan);
       record->record.shape.reader_options = bind.reader_options;
       statement->AtEnd([pending = record](ClientContext& ended) {
         advisor::UsageLog(HomeOf(ended)).Add(DuckEngine(ended).io(), pending->record, pending->rows, pending->bytes);
@@ -56,6 +70,20 @@ struct SharedScan : db::GlobalTableFunctionState {
     if (statement->explaining) statement->NoteRun(plan);
     NoteScan(context, bind.snapshot->info());
     if (!plan.files.empty()) AddInListHints(bind, input);
+  }
+
+  void AddFiles(const Schema& schema) {
+    const double width = plan.fetched_columns ? cost::WidthOf(*request, schema) : 0;
+    if (plan.fetched_columns) fetches.emplace(engine.io(), *plan.fetched_columns);
+    for (const FileScan& scan : plan.files) {
+      if (!fetches || !IsFetchedByPage(scan)) {
+        files.Add(*scan.file);
+        continue;
+      }
+      RowsToFetch rows = RowsOf(scan);
+      const std::vector<size_t> ends = CutIntoPortions(*scan.file, rows.positions, width);
+      files.AddFetch(*fetches, fetches->Add(std::move(rows), ends), ends.size());
+    }
   }
 
   void AddInListHints(const ScanBind& bind, const db::TableFunctionInitInput& input) {
@@ -76,6 +104,7 @@ struct SharedScan : db::GlobalTableFunctionState {
   std::shared_ptr<const ScanRequest> request;
   ScanPlan plan;
   size_t index_tasks;
+  std::optional<Fetches> fetches;
   FileTasks files;
   std::atomic<size_t> next_task = 0;
   std::shared_ptr<PendingRecord> record;
@@ -85,10 +114,11 @@ class ThreadScan : public db::LocalTableFunctionState {
  public:
   ThreadScan(ClientContext& context, SharedScan& shared, const db::TableFunctionInitInput& input)
       : shared_(shared), files_(context, shared.files), projection_(input.projection_ids) {
-    if (shared.plan.index) {
+    if (shared.index_tasks > 0) {
       index_ = std::make_unique<IndexCursor>(context, shared.engine.io(), *shared.plan.index, shared.outputs,
                                              shared.files.display_path);
     }
+    if (std::ranges::equal(projection_, std::views::iota(size_t{0}, shared.outputs.size()))) projection_.clear();
     if (!projection_.empty()) all_outputs_.Initialize(context, TypesOf(shared.outputs));
   }
 

@@ -35,7 +35,10 @@ class StoreFileSystem : public db::FileSystem {
   bool CanSeek() override { return true; }
   bool OnDiskFile(db::FileHandle& /*file*/) override { return false; }
   int64_t GetFileSize(db::FileHandle& file) override { return file.Cast<StoreFile>().size; }
-  db::timestamp_t GetLastModifiedTime(db::FileHandle& /*file*/) override { return db::timestamp_t(0); }
+  db::timestamp_t GetLastModifiedTime(db::FileHandle& file) override {
+    // With no version either, this keeps a file in memory out of all of DuckDB's caches.
+    return file.Cast<StoreFile>().store == nullptr ? db::timestamp_t::infinity() : db::timestamp_t(0);
+  }
   std::string GetVersionTag(db::FileHandle& file) override { return file.Cast<StoreFile>().version; }
 
   using FileSystem::Read;
@@ -63,14 +66,14 @@ class StoreFileSystem : public db::FileSystem {
   }
 };
 
-db::OpenFileInfo Marked(const DataFile& file, uint64_t size, Store* store, const char* content) {
-  db::OpenFileInfo info(Concat(file.path, kMark));
+db::OpenFileInfo Marked(const std::string& path, uint64_t size, const std::string& version, Store* store,
+                        const char* content) {
+  db::OpenFileInfo info(Concat(path, kMark));
   info.extended_info = db::make_shared_ptr<db::ExtendedOpenFileInfo>();
-  info.extended_info->options = {
-      {"lakedex_store", Value::POINTER(reinterpret_cast<uintptr_t>(store))},
-      {"lakedex_content", Value::POINTER(reinterpret_cast<uintptr_t>(content))},
-      {"file_size", Value::BIGINT(static_cast<int64_t>(size))},
-      {"etag", Value(Concat(size, " ", file.table, " ", file.generation, " ", Fingerprint(file.name)))}};
+  info.extended_info->options = {{"lakedex_store", Value::POINTER(reinterpret_cast<uintptr_t>(store))},
+                                 {"lakedex_content", Value::POINTER(reinterpret_cast<uintptr_t>(content))},
+                                 {"file_size", Value::BIGINT(static_cast<int64_t>(size))},
+                                 {"etag", Value(version)}};
   return info;
 }
 
@@ -84,11 +87,15 @@ db::OpenFileInfo ReadableThrough(Store& store, const DataFile& file) {
   if (!s3::IsS3Path(file.path)) return {file.path};
   // The table's word for the size saves a request. A writer may have recorded none.
   const uint64_t size = file.bytes > 0 ? file.bytes : store.Stat(file.path).value_or(FileInfo()).size;
-  return Marked(file, size, &store, nullptr);
+  return Marked(file.path, size, Concat(size, " ", file.table, " ", file.generation, " ", Fingerprint(file.name)),
+                &store, nullptr);
 }
 
 db::OpenFileInfo ReadableFrom(const std::string& content, const DataFile& file) {
-  return Marked(file, content.size(), nullptr, content.data());
+  db::OpenFileInfo info = Marked(file.path + "#part", content.size(), "", nullptr, content.data());
+  // Other contents have had this name, whatever the user has set.
+  info.extended_info->options["validate_external_file_cache"] = Value::BOOLEAN(true);
+  return info;
 }
 
 }  // namespace lakedex::duck

@@ -1,5 +1,7 @@
 #include "index/runs/directory.h"
 
+#include "parquet/format.h"
+
 namespace lakedex {
 
 void KeyBounds::Add(Key first, Key last) {
@@ -55,7 +57,7 @@ LeafDirectory LeafDirectory::Decode(std::string_view bytes, const Layout& layout
   const size_t count = directory.block_count() * directory.primitive_count;
   if (count > in.rest().size()) Fail(ErrorKind::kCorrupt, "a directory ends too early");
   directory.pages.resize(count);
-  uint64_t offset = kParquetMagic.size();
+  uint64_t offset = parquet::kMagic.size();
   for (PageInfo& page : directory.pages) {
     page.offset = offset;
     for (uint32_t* number : {&page.header_size, &page.stored_size, &page.plain_size, &page.slots}) {

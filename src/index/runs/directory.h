@@ -68,6 +68,4 @@ struct LeafDirectory {
   size_t MemoryBytes() const { return bounds.MemoryBytes() + (pages.size() * sizeof(PageInfo)); }
 };
 
-constexpr std::string_view kParquetMagic = "PAR1";
-
 }  // namespace lakedex

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "common/compression.h"
-#include "index/runs/encodings.h"
+#include "parquet/encodings.h"
 
 namespace lakedex {
 namespace {
@@ -56,7 +56,7 @@ void EncodeIntegers(const PrimitiveColumn& primitive, const PrimitiveData& data,
   std::vector<int64_t> scratch;
   const std::span<const int64_t> values = Present(primitive, data, data.integers, scratch);
   if (primitive.physical != Physical::kBoolean)
-    return EncodeDeltas(values, primitive.physical == Physical::kInt32, out);
+    return parquet::EncodeDeltas(values, primitive.physical == Physical::kInt32, out);
   for (size_t i = 0; i < values.size(); ++i) {
     if (i % 8 == 0) out.push_back(0);
     out.back() = static_cast<char>(out.back() | (values[i] << (i % 8)));
@@ -64,7 +64,8 @@ void EncodeIntegers(const PrimitiveColumn& primitive, const PrimitiveData& data,
 }
 
 void DecodeIntegers(const PrimitiveColumn& primitive, ByteReader& in, std::span<int64_t> values) {
-  if (primitive.physical != Physical::kBoolean) return DecodeDeltas(in, primitive.physical == Physical::kInt32, values);
+  if (primitive.physical != Physical::kBoolean)
+    return parquet::DecodeDeltas(in, primitive.physical == Physical::kInt32, values);
   const std::string_view bits = in.Take((values.size() + 7) / 8);
   for (size_t i = 0; i < values.size(); ++i) values[i] = (bits[i / 8] >> (i % 8)) & 1;
 }
@@ -92,7 +93,7 @@ void EncodeBytes(const PrimitiveColumn& primitive, const PrimitiveData& data, st
     std::vector<int64_t> lengths(data.size());
     for (size_t slot = 0; slot < lengths.size(); ++slot) lengths[slot] = data.offsets[slot + 1] - data.offsets[slot];
     std::vector<int64_t> scratch;
-    EncodeDeltas(Present(primitive, data, lengths, scratch), true, out);
+    parquet::EncodeDeltas(Present(primitive, data, lengths, scratch), true, out);
   }
   out += data.bytes;
 }
@@ -102,7 +103,7 @@ void DecodeBytes(const PrimitiveColumn& primitive, ByteReader& in, size_t presen
   std::vector<int64_t>& lengths = out.integers;
   lengths.resize(out.size());
   if (primitive.physical == Physical::kBytes) {
-    DecodeDeltas(in, true, std::span(lengths).first(present));
+    parquet::DecodeDeltas(in, true, std::span(lengths).first(present));
   } else {
     std::ranges::fill(lengths, kFixedBytes);
   }
@@ -128,8 +129,8 @@ Encoding EncodingOf(const PrimitiveColumn& primitive) {
 
 void EncodePage(const PrimitiveColumn& primitive, const PrimitiveData& data, std::string& out) {
   out.clear();
-  if (primitive.max_repetition > 0) EncodeLevels(data.repetitions, primitive.max_repetition, out);
-  if (primitive.max_definition > 0) EncodeLevels(data.definitions, primitive.max_definition, out);
+  if (primitive.max_repetition > 0) parquet::EncodeLevels(data.repetitions, primitive.max_repetition, out);
+  if (primitive.max_definition > 0) parquet::EncodeLevels(data.definitions, primitive.max_definition, out);
   if (primitive.holds_integers()) {
     EncodeIntegers(primitive, data, out);
   } else if (primitive.holds_reals()) {
@@ -158,8 +159,8 @@ void DecodePage(const PrimitiveColumn& primitive, std::string_view body, size_t 
   ByteReader in(body);
   out.repetitions.resize(primitive.max_repetition > 0 ? slots : 0);
   out.definitions.assign(slots, 0);
-  if (primitive.max_repetition > 0) DecodeLevels(in, primitive.max_repetition, out.repetitions);
-  if (primitive.max_definition > 0) DecodeLevels(in, primitive.max_definition, out.definitions);
+  if (primitive.max_repetition > 0) parquet::DecodeLevels(in, primitive.max_repetition, out.repetitions);
+  if (primitive.max_definition > 0) parquet::DecodeLevels(in, primitive.max_definition, out.definitions);
   const size_t present = CountPresent(primitive, out);
   out.has_nulls = present < slots;
   if (primitive.holds_integers()) {

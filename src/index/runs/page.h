@@ -1,11 +1,11 @@
 #pragma once
 
 #include "index/runs/primitive_data.h"
+#include "parquet/format.h"
 
 namespace lakedex {
 
-// Parquet's numbers for the encodings that leaves use.
-enum class Encoding : uint8_t { kPlain = 0, kRle = 3, kDeltas = 5, kDeltaLengths = 6 };
+using parquet::Encoding;
 
 Encoding EncodingOf(const PrimitiveColumn& primitive);
 

@@ -1,66 +1,18 @@
 #include "index/runs/parquet_metadata.h"
 
 #include "index/runs/page.h"
+#include "parquet/thrift.h"
 
 namespace lakedex {
 namespace {
 
-// One struct in Thrift's compact protocol. Fields are added in the order of their ids, at most 15 apart.
-// DuckDB's copy of Thrift would not do: it needs DuckDB's library, which the core is linked without.
-class ThriftStruct {
- public:
-  enum Type : uint8_t { kTrue = 1, kFalse = 2, kI32 = 5, kI64 = 6, kBinary = 8, kList = 9, kStruct = 12 };
-
-  explicit ThriftStruct(std::string& out) : out_(out) {}
-  ThriftStruct(const ThriftStruct&) = delete;
-  ThriftStruct& operator=(const ThriftStruct&) = delete;
-  ~ThriftStruct() { out_.push_back(0); }
-
-  void Bool(int id, bool value) { Header(id, value ? kTrue : kFalse); }
-
-  template <typename Number>
-  void I32(int id, Number value) {
-    Header(id, kI32);
-    PutZigzag(out_, static_cast<int64_t>(value));
-  }
-
-  void I64(int id, uint64_t value) {
-    Header(id, kI64);
-    PutZigzag(out_, static_cast<int64_t>(value));
-  }
-
-  void Text(int id, std::string_view text) {
-    Header(id, kBinary);
-    PutString(out_, text);
-  }
-
-  ThriftStruct Struct(int id) {
-    Header(id, kStruct);
-    return ThriftStruct(out_);
-  }
-
-  // The caller then appends the items.
-  void List(int id, Type type, size_t size) {
-    constexpr size_t kSizeFollows = 15;
-    Header(id, kList);
-    out_.push_back(static_cast<char>((std::min(size, kSizeFollows) << 4) | type));
-    if (size >= kSizeFollows) PutVarint(out_, size);
-  }
-
- private:
-  void Header(int id, Type type) {
-    out_.push_back(static_cast<char>(((id - last_id_) << 4) | type));
-    last_id_ = id;
-  }
-
-  std::string& out_;
-  int last_id_ = 0;
-};
+using parquet::Codec;
+using parquet::ThriftStruct;
+using parquet::ThriftType;
 
 // The numbers and field ids below are those of parquet.thrift.
 enum class Repetition : uint8_t { kRequired = 0, kOptional = 1, kRepeated = 2 };
 enum class Converted : uint8_t { kUtf8 = 0, kMap = 1, kList = 3, kDecimal = 5, kDate = 6 };
-enum class Codec : uint8_t { kNone = 0, kLz4Raw = 7 };
 
 class SchemaWriter {
  public:
@@ -136,10 +88,10 @@ void AppendColumnChunk(const PrimitiveColumn& primitive, const PageInfo& page, s
   chunk.I64(2, 0);
   ThriftStruct metadata = chunk.Struct(3);
   metadata.I32(1, primitive.physical);
-  metadata.List(2, ThriftStruct::kI32, 2);
+  metadata.List(2, ThriftType::kI32, 2);
   PutZigzag(out, static_cast<int64_t>(EncodingOf(primitive)));
   PutZigzag(out, static_cast<int64_t>(Encoding::kRle));
-  metadata.List(3, ThriftStruct::kBinary, primitive.path.size());
+  metadata.List(3, ThriftType::kBinary, primitive.path.size());
   for (const std::string& name : primitive.path) PutString(out, name);
   metadata.I32(4, page.stored_size < page.plain_size ? Codec::kLz4Raw : Codec::kNone);
   metadata.I64(5, page.slots);
@@ -150,7 +102,7 @@ void AppendColumnChunk(const PrimitiveColumn& primitive, const PageInfo& page, s
 
 void AppendRowGroup(const Layout& layout, std::span<const PageInfo> pages, std::string& out) {
   ThriftStruct group(out);
-  group.List(1, ThriftStruct::kStruct, pages.size());
+  group.List(1, ThriftType::kStruct, pages.size());
   uint64_t plain_bytes = 0;
   for (size_t i = 0; i < pages.size(); ++i) {
     AppendColumnChunk(layout.primitives()[i], pages[i], out);
@@ -183,19 +135,18 @@ void AppendFooter(const Layout& layout, const LeafDirectory& directory, std::str
     ThriftStruct file(out);
     file.I32(1, 1);
     const SchemaWriter schema(layout);
-    file.List(2, ThriftStruct::kStruct, schema.count());
+    file.List(2, ThriftType::kStruct, schema.count());
     out += schema.elements();
     uint64_t rows = 0;
     for (size_t block = 0; block < directory.block_count(); ++block) rows += directory.RowsOf(block);
     file.I64(3, rows);
-    file.List(4, ThriftStruct::kStruct, directory.block_count());
+    file.List(4, ThriftType::kStruct, directory.block_count());
     for (size_t block = 0; block < directory.block_count(); ++block) {
       AppendRowGroup(layout, directory.PagesOf(block), out);
     }
     file.Text(6, "lakedex version 1");
   }
-  PutFixed(out, static_cast<uint32_t>(out.size() - start));
-  out += kParquetMagic;
+  parquet::EndFooter(start, out);
 }
 
 }  // namespace lakedex

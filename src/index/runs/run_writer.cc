@@ -116,7 +116,7 @@ LeafWriter::LeafWriter(RunWriter& run)
     : run_(run),
       primitives_(run.layout().primitives().size()),
       directory_{KeyBounds(run.layout().key_count()), primitives_.size()},
-      leaf_(kParquetMagic) {}
+      leaf_(parquet::kMagic) {}
 
 void LeafWriter::MoveTo(size_t slice) {
   if (slice != slice_) Finish();
@@ -174,7 +174,7 @@ void LeafWriter::FlushLeaf() {
   AppendFooter(run_.layout(), directory_, leaf_);
   run_.AddLeaf(slice_, leaf_, directory_);
   directory_ = {KeyBounds(run_.layout().key_count()), primitives_.size()};
-  leaf_ = kParquetMagic;
+  leaf_ = parquet::kMagic;
 }
 
 }  // namespace lakedex

@@ -81,10 +81,11 @@ advisor::Access Covering::Through(const std::vector<Term>& keys, const advisor::
   const cost::Blocks pointing{read.count, read.rows, static_cast<uint64_t>(rows * reach.guessed)};
   path.may_fetch = true;
   path.index_cost = cost::OfBlocks(pointing, {keys.size() + kPointerPrimitives, pointers, true, true, is_spatial()});
-  path.fetch_cost = cost::OfDataFiles(cost::FilesWith(std::max<uint64_t>(pointing.wanted_rows, 1), sample.table()),
-                                      schema.columns.size(), scan.typed_width);
+  path.fetch = {std::max(1.0, static_cast<double>(pointing.wanted_rows)), sample.table(), shape.columns.size(),
+                scan.has_pages};
+  path.fetch_cost = cost::OfFetch(path.fetch, schema.columns.size(), scan.typed_width);
   access.files_fetched = std::clamp(path.rows, 1.0, static_cast<double>(scan.files.files));
-  access.fetching = {fixed + path.index_cost + scan.CostOfFiles(access.files_fetched), path};
+  access.fetching = {fixed + path.index_cost + scan.CostOfFetch(path.rows), path};
   return access;
 }
 

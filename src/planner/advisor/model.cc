@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "index/pages/packed_map.h"
 #include "planner/advisor/kind_estimates.h"
 #include "planner/cost.h"
 #include "planner/table_files.h"
@@ -47,6 +48,13 @@ double ScanModel::CostOfFiles(double count) const {
   return (count * cost::OfDataFiles({1}, shape->snapshot->schema().columns.size(), 0)) +
          cost::OfDataFiles({0, files.rows}, 0, reading.width * read) +
          (static_cast<double>(files.rows) * std::min(share, read) * cost_per_probe);
+}
+
+double ScanModel::CostOfFetch(double rows) const {
+  const FileTotals read{files.files, static_cast<uint64_t>(static_cast<double>(files.rows) * reading.share_of_rows)};
+  return cost::OfFetch({std::max(1.0, rows), read, shape->columns.size(), has_pages},
+                       shape->snapshot->schema().columns.size(), reading.width) +
+         (std::min(rows, static_cast<double>(files.rows) * share) * cost_per_probe);
 }
 
 bool ScanModel::Takes(const EntryPath& path, double count) const {
@@ -193,6 +201,7 @@ void Model::AddJoins(const Io& io, ScanModel& scan) const {
   }
   const std::vector<FileScan> files = FilesOf(io, snapshot, request.predicate);
   for (const FileScan& file : files) scan.files.Add(*file.file);
+  scan.has_pages = files.empty() || HasPages(*files.front().file);
   scan.groups = snapshot.Groups(io).size();
   scan.typed_width = cost::WidthOf(request, snapshot.schema());
   scan.reading =

@@ -44,11 +44,14 @@ struct ScanModel {
   // What the planner knows before it reads a footer.
   size_t groups = 0;
   double typed_width = 0;
+  bool has_pages = true;
 
   // The few that leave the fewest rows, in that order.
   std::vector<std::pair<Term, Lookup>> SelectiveLookups() const;
   // Of reading this many of its files.
   double CostOfFiles(double count) const;
+  // Of reading this many scattered rows.
+  double CostOfFetch(double rows) const;
   // Whether the planner would read these entries in place of so many of the files.
   bool Takes(const EntryPath& path, double count) const;
 };

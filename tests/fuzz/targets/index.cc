@@ -9,6 +9,7 @@
 #include "maintenance/erasure.h"
 #include "maintenance/integrity.h"
 #include "targets.h"
+#include "index/pages/page_maps.h"
 
 namespace lakedex::fuzz {
 namespace {
@@ -72,6 +73,17 @@ void ReadRun(const Io& io, const Run& run) {
   for (size_t leaf = 0; leaf < run.header().leaves.size(); ++leaf) ReadEntries(io, run, leaf, search, everything);
 }
 
+void ReadPageMaps(const Io& io, const PageMaps& maps) {
+  for (uint32_t file = 0; file < 4; ++file) {
+    const auto entry = maps.Find(io, file);
+    if (!entry || entry->parts.empty()) continue;
+    std::vector<uint64_t> numbers(std::min<uint64_t>(entry->parts.back().end, 100));
+    std::iota(numbers.begin(), numbers.end(), 0);
+    uint64_t bytes = 0;
+    for (const auto& chunk : maps.Chunks(io, *entry, numbers, bytes)) chunk->RangeOf(chunk->StretchOf(chunk->rows() - 1));
+  }
+}
+
 }  // namespace
 
 void FeedIndex(std::string_view input) {
@@ -85,7 +97,10 @@ void FeedIndex(std::string_view input) {
     head->ToJson();
     CheckFiles(io, index, *head);
     if (head->cover) Cover::Open(io, index, *head->cover);
-    for (const RunRef& ref : head->runs) ReadRun(io, *Run::Open(io, index, ref));
+    for (const RunRef& ref : head->runs) {
+      if (ref.pages) ReadPageMaps(io, *PageMaps::Open(io, index, *ref.pages));
+      ReadRun(io, *Run::Open(io, index, ref));
+    }
     Erasure::Load(io, home, registration.table_id);
   }
 }

@@ -12,6 +12,7 @@ std::string Feed(std::string_view target, std::string_view input);
 void FeedAvro(std::string_view input);
 void FeedVector(std::string_view input);
 void FeedText(std::string_view input);
+void FeedParquet(std::string_view input);
 // These take a Folder.
 void FeedIceberg(std::string_view input);
 void FeedDelta(std::string_view input);

@@ -84,3 +84,12 @@ def test_speculative_tasks_add_no_duplicates(lake, other_host):
     assert len(list(lake.home.rglob("*.parquet"))) == lake.dex.describe_index("i").files == 2
     query = "SELECT count(*), count(DISTINCT name) FROM {} WHERE id >= 0"
     lake.check_with_duckdb(query, table, "i", [(200_000, 200_000)])
+
+
+def test_executors_map_and_fetch_pages(lake):
+    """The table is on a file system that the core reaches only through Hadoop."""
+    folder = f"slow:{lake.folder}/pages"
+    lake.sql(people(0, 100_000, 2)).write.parquet(f"{lake.folder}/pages")
+    lake.dex.create_index("i", lake.spark.read.parquet(folder), "id")
+    assert list(lake.home.rglob("*.pages"))
+    assert "by page" in lake.check(lambda: lake.spark.read.parquet(folder).where("id IN (7, 77777)"), "i")

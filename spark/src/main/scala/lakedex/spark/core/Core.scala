@@ -5,8 +5,8 @@ import java.util.concurrent.ConcurrentHashMap
 import org.apache.spark.sql.SparkSession
 import org.slf4j.LoggerFactory
 
+import lakedex.spark.Settings
 import lakedex.spark.source.IcebergFiles
-import lakedex.spark.{LakedexException, Settings}
 
 /** Calls the C++ core for a session. */
 private[lakedex] object Core {
@@ -17,21 +17,21 @@ private[lakedex] object Core {
   def call(spark: SparkSession, command: String, table: Option[IcebergFiles], isQuery: Boolean)(
       arguments: Out => Any): In = {
     val library = Native.library
-    val settings = new Settings(spark)
-    val home = settings.home
-    val request = new Out().text(command).text(home).varint(settings.cacheBytes)
-      .varint(spark.sparkContext.defaultParallelism).text(settings.calendar).varint(settings.batchRows)
+    val request = new Out().text(command)
+    val home = writeSettings(spark, request)
     arguments(request)
     val host = new Host(spark, home, table, isQuery)
-    val answer =
-      try library.call(host, request.toArray)
-      finally host.close()
-    if (answer(0) != 0) {
-      val failure = Failures.exceptionOf(answer(0) - 1, new In(answer, 1).remainingText())
-      host.lastFailure.filterNot(_.isInstanceOf[LakedexException]).foreach(failure.initCause)
-      throw failure
-    }
-    new In(answer, 1)
+    try host.call(library, request)
+    finally host.close()
+  }
+
+  /** What follows the command's name in every request. Returns the home. */
+  def writeSettings(spark: SparkSession, request: Out): String = {
+    val settings = new Settings(spark)
+    val home = settings.home
+    request.text(home).varint(settings.cacheBytes).varint(spark.sparkContext.defaultParallelism)
+      .text(settings.calendar).varint(settings.batchRows)
+    home
   }
 
   def warnOnce(cause: String, message: String): Unit = if (warned.add(cause)) log.warn(message)

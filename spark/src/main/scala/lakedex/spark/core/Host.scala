@@ -1,24 +1,21 @@
 package lakedex.spark.core
 
 import java.nio.charset.StandardCharsets.UTF_8
-import java.security.PrivilegedAction
 import java.time.ZoneOffset
 import java.util.concurrent.ConcurrentHashMap
 import java.util.concurrent.atomic.AtomicInteger
 
-import org.apache.hadoop.security.UserGroupInformation
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
 
-import lakedex.spark.build.{Digests, EntrySource, RunBuilder, Samples, Sketches}
+import lakedex.spark.build.{Digests, EntrySource, PageMapping, RunBuilder, Samples, Sketches}
 import lakedex.spark.plan.Conditions
 import lakedex.spark.source.{FileDescriptions, IcebergFiles, Rows, Sources}
 
-/** Answers the core's questions during one call, on any of its threads: see src/jni/engine.h. */
-private[lakedex] final class Host(spark: SparkSession, home: String, table: Option[IcebergFiles], isQuery: Boolean) {
-  private val caller = Thread.currentThread
-  private val user = UserGroupInformation.getCurrentUser
+/** Answers the core's questions on the driver: see src/jni/engine.h. */
+private[lakedex] final class Host(spark: SparkSession, home: String, table: Option[IcebergFiles], isQuery: Boolean)
+    extends Answerer {
   private lazy val hadoopConf = spark.sessionState.newHadoopConf()
   private lazy val store = new HadoopStore(hadoopConf, home, backsOff = isQuery)
   private lazy val zone = DateTimeUtils.getZoneId(spark.sessionState.conf.sessionLocalTimeZone).normalized
@@ -27,36 +24,12 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
 
   /** The Iceberg tables that the call has met, the latest first. */
   @volatile private var tables = table.toList
-  @volatile var lastFailure: Option[Throwable] = None
-
-  def answer(question: Array[Byte]): Array[Byte] = asCaller {
-    val out = new Out().byte(0)
-    try {
-      val in = new In(question)
-      dispatch(in.text(), in, out)
-      out.toArray
-    } catch {
-      // Nothing may unwind through the core.
-      case failure: Throwable =>
-        val kind = Failures.kindOf(Failures.own(failure))
-        if (kind != Failures.NotFound) lastFailure = Some(failure)
-        (kind + 1).toByte +: Failures.summary(failure).getBytes(UTF_8)
-    }
-  }
 
   def close(): Unit = cursors.values.forEach(_.close())
 
-  private def asCaller(work: => Array[Byte]): Array[Byte] =
-    if (Thread.currentThread eq caller) work
-    else {
-      Thread.currentThread.setContextClassLoader(caller.getContextClassLoader)
-      SparkSession.setActiveSession(spark)
-      user.doAs(new PrivilegedAction[Array[Byte]] { def run(): Array[Byte] = work })
-    }
+  override protected def adoptThread(): Unit = SparkSession.setActiveSession(spark)
 
-  private def dispatch(question: String, in: In, out: Out): Any = question match {
-    case "check_interrupt" => if (caller.isInterrupted) throw new InterruptedException
-    case "warn" => Core.warnOnce(in.text(), in.text())
+  override protected def dispatch(question: String, in: In, out: Out): Any = question match {
     case "time_zone" => out.text(if (zone == ZoneOffset.UTC) "UTC" else zone.getId)
     case "instant_of" => out.zigzag(DateTimeUtils.convertTz(in.zigzag(), zone, ZoneOffset.UTC))
     case "local_time_of" => out.zigzag(DateTimeUtils.convertTz(in.zigzag(), ZoneOffset.UTC, zone))
@@ -67,8 +40,7 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
       out.raw(text, 0, text.length)
     case "store" =>
       val (action, path) = (in.text(), in.text())
-      val own = tables.find(files => !path.startsWith(home + "/") && (isQuery || files.holds(path)))
-      if (!own.exists(_.answer(action, path, in, out))) store.answer(action, path, in, out)
+      if (!ownerOf(path).exists(_.answer(action, path, in, out))) store.answer(action, path, in, out)
     case "find_in_catalog" =>
       val source = Sources.icebergNamed(spark, in.text())
       tables = source.files.toList ++ tables
@@ -84,10 +56,14 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
       while (out.size < Host.BatchBytes && items.hasNext) items.next()(out)
     case "parse_predicate" => Conditions.parse(spark, in.text(), in.list(Field.read(in)), out)
     case "write_sorted" => new RunBuilder(entries(in), in).write(out)
+    case "map_pages" => PageMapping.write(spark, Worker(spark, ownerOf(in.text()), isRemote = true), in, out)
     case "digests" => Digests.write(entries(in), out)
     case "sample" => Samples.write(in.bytes(), entries(in), out)
     case "sketch" => Sketches.write(entries(in), in, out)
   }
+
+  private def ownerOf(path: String): Option[IcebergFiles] =
+    tables.find(files => !path.startsWith(home + "/") && (isQuery || files.holds(path)))
 
   private def icebergAt(path: String): IcebergFiles =
     tables.find(_.holds(path)).orElse(tables.headOption).getOrElse(IcebergFiles.overHadoop(hadoopConf))

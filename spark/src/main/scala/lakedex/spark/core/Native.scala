@@ -9,12 +9,10 @@ import lakedex.spark.UnsupportedException
 
 /** The one entry to the C++ core: see src/jni/entry.cc. */
 private[lakedex] final class Native private () {
-  @native def call(host: Host, request: Array[Byte]): Array[Byte]
+  @native def call(host: Answerer, request: Array[Byte]): Array[Byte]
 }
 
 private[lakedex] object Native {
-
-  /** Only the driver loads it. */
   lazy val library: Native = {
     requireKnownSpark()
     val platform = s"${sys.props("os.name")}-${sys.props("os.arch")}".replace("amd64", "x86_64")

@@ -2,7 +2,7 @@ package lakedex.spark.plan
 
 import lakedex.spark.Reason
 import lakedex.spark.core.{Column, DataFile, EqualityDeletes, In}
-import lakedex.spark.exec.Entries
+import lakedex.spark.exec.{Entries, Fetching}
 
 /** The core's plan for one scan: see src/jni/plan.cc.
   *
@@ -11,11 +11,16 @@ import lakedex.spark.exec.Entries
   */
 private[lakedex] final case class ScanPlan(indexes: Seq[String], indexFiles: Seq[String], bytes: Long,
     reasons: Seq[Reason], columns: Seq[Column], files: Seq[DataFile], equalityDeletes: Seq[EqualityDeletes],
-    buckets: Int, entries: Option[Entries]) {
+    fetching: Fetching, buckets: Int, entries: Option[Entries]) {
+  lazy val (fetchedFiles, scannedFiles) = {
+    val numbers = fetching.portions.map(_.file).toSet
+    files.partition(file => numbers(file.number))
+  }
+
   lazy val entryCount: Long = entries.iterator.flatMap(_.blocks).map(_.wantedRows.toLong).sum
 
   /** Those that it reads. */
-  def rows: Long = entryCount + files.iterator.map(_.rows).sum
+  def rows: Long = entryCount + fetching.rows + scannedFiles.iterator.map(_.rows).sum
 }
 
 private[lakedex] object ScanPlan {
@@ -27,6 +32,7 @@ private[lakedex] object ScanPlan {
     in.list(Column.read(in)),
     in.list(DataFile.read(in)),
     in.list(EqualityDeletes.read(in)),
+    Fetching.read(in),
     in.int(),
     in.optional(Entries.read(in))
   )

@@ -8,9 +8,9 @@ import org.apache.spark.sql.lakedexbridge.Internals
 import org.apache.spark.sql.types.{IntegerType, LongType}
 
 import lakedex.spark.Settings
-import lakedex.spark.core.{Core, Out}
-import lakedex.spark.exec.EntryRead
-import lakedex.spark.source.{Declined, Source, Sources}
+import lakedex.spark.core.{Column, Core, DataFile, Out, Worker}
+import lakedex.spark.exec.{EntryRead, FileRead}
+import lakedex.spark.source.{Declined, FileReader, FormatReader, Source, Sources}
 
 /** A relation with the filters and the projection above it. */
 private[lakedex] final class TableScan private (spark: SparkSession, val original: LogicalPlan,
@@ -115,13 +115,29 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
     val output = parts.map(_.attribute)
     val bucketing = Some(keys).filter(_.nonEmpty).map(bucketingOf(plan, _))
     val entries = IndexScan(output, new EntryRead(plan, output.map(_.dataType)), bucketing)
-    lazy val files = source.scan(plan, parts, filters.filterNot(SubqueryExpression.hasSubquery))
+    val scanned = Seq(plan.scannedFiles).filter(_.nonEmpty)
+      .map(_ => source.scan(plan, parts, filters.filterNot(SubqueryExpression.hasSubquery)))
+    val others = scanned ++ Seq(plan.fetchedFiles).filter(_.nonEmpty).map(fetchOf(plan, _))
     val rows =
-      if (plan.files.isEmpty) entries
-      else if (keys.isEmpty) Union(entries, files)
-      else BucketUnion(entries, RepartitionByExpression(keys.map(_.attribute), files, Some(plan.buckets)))
+      if (others.isEmpty) entries
+      else if (keys.isEmpty) Union(entries +: others)
+      else {
+        val files = others.reduce[LogicalPlan](Union(_, _))
+        BucketUnion(entries, RepartitionByExpression(keys.map(_.attribute), files, Some(plan.buckets)))
+      }
     val filtered = filters.map(onParts).reduceOption(And).fold(rows)(Filter(_, rows))
     Project(projection.map(onParts(_).asInstanceOf[NamedExpression]), filtered)
+  }
+
+  private def fetchOf(plan: ScanPlan, files: Seq[DataFile]): LogicalPlan = {
+    val fields = Column.fieldsFor(plan.columns ++ plan.equalityDeletes.flatMap(_.columns))
+    val reader = source.files.fold[FileReader](FormatReader(spark, files, fields, None))(_.reader(spark, fields))
+    val values = parts.zip(plan.columns).map { case (part, column) =>
+      val value = column.in(reader.fields)
+      if (Internals.sameType(value.dataType, part.value.dataType)) value else Cast(value, part.value.dataType)
+    }
+    val fetch = (plan.fetching, () => Worker(spark, source.files, plan.fetching.isRemote))
+    DataFileScan(parts.map(_.attribute), new FileRead(files, plan.equalityDeletes, reader, values, Some(fetch)))
   }
 
   /** Leaves have NULL last, and Spark wants it first. */

@@ -21,7 +21,7 @@ private[lakedex] final case class IndexScan(output: Seq[Attribute], read: EntryR
     Statistics(EstimationUtils.getOutputSize(output, read.rows).max(read.plainBytes))
 }
 
-/** The live rows of some of an Iceberg table's data files. */
+/** The live rows of some of an Iceberg table's data files, or the rows that are fetched from any table's. */
 private[lakedex] final case class DataFileScan(output: Seq[Attribute], read: FileRead)
     extends LeafNode with MultiInstanceRelation {
   override def newInstance(): LogicalPlan = copy(output = output.map(_.newInstance()))

@@ -37,7 +37,7 @@ private[lakedex] final class DeltaSource(spark: SparkSession, relation: LogicalR
   }
 
   override def scan(plan: ScanPlan, parts: Seq[Part], filters: Seq[Expression]): LogicalPlan = {
-    val wanted = plan.files.map(file => HadoopPaths.asS3(file.path)).toSet
+    val wanted = plan.scannedFiles.map(file => HadoopPaths.asS3(file.path)).toSet
     val listed = prepared.getOrElse(snapshot.filesForScan(filters)).files
     val (kept, others) = listed.partition(file => wanted(HadoopPaths.toCore(index.absolutePath(file.path))))
     // The core and Delta spell an absolute path each in their way, so a miss would not mean that the file is covered.

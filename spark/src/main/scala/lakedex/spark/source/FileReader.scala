@@ -16,6 +16,9 @@ private[lakedex] trait FileReader extends Serializable {
   def givesPositions: Boolean
 
   def open(file: DataFile, start: Long, length: Long): Rows[InternalRow]
+
+  /** @param excerpt a Parquet file with some rows of `file`: see src/parquet/excerpt.h */
+  def openExcerpt(file: DataFile, excerpt: Array[Byte]): Rows[InternalRow]
 }
 
 private[lakedex] final case class Rows[+A](items: Iterator[A], source: Closeable = () => ())

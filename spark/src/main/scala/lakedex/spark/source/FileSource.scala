@@ -73,7 +73,7 @@ private[lakedex] final class FileSource private (spark: SparkSession, relation: 
   }
 
   override def scan(plan: ScanPlan, parts: Seq[Part], filters: Seq[Expression]): LogicalPlan = {
-    val subset = new SomeFiles(stored.location, plan.files.map(_.path).toSet, plan.files.map(_.bytes).sum)
+    val subset = new SomeFiles(stored.location, plan.scannedFiles.map(_.path).toSet, plan.scannedFiles.map(_.bytes).sum)
     val narrowed = stored.copy(location = subset)(stored.sparkSession)
     FileSource.scanOf(relation.copy(relation = narrowed, catalogTable = None), parts, filters)
   }

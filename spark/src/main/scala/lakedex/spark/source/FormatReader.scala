@@ -4,6 +4,7 @@ import java.io.Closeable
 
 import scala.util.control.NonFatal
 
+import org.apache.hadoop.fs.Path
 import org.apache.spark.SparkThrowable
 import org.apache.spark.paths.SparkPath
 import org.apache.spark.sql.SparkSession
@@ -22,11 +23,16 @@ private[lakedex] final class FormatReader private (val fields: Seq[Field], parti
 
   override def givesPositions: Boolean = false
 
-  override def open(file: DataFile, start: Long, length: Long): Rows[InternalRow] = {
+  override def open(file: DataFile, start: Long, length: Long): Rows[InternalRow] =
+    open(file, HadoopPaths.toHadoop(file.path, knowsS3), start, length, file.bytes)
+
+  override def openExcerpt(file: DataFile, excerpt: Array[Byte]): Rows[InternalRow] =
+    MemoryFileSystem.lend(excerpt)(open(file, _, 0, excerpt.length.toLong, excerpt.length.toLong))
+
+  private def open(file: DataFile, path: Path, start: Long, length: Long, size: Long): Rows[InternalRow] = {
     val values = InternalRow.fromSeq(partitionColumns.map(column => column.valueOf(file.constants(column.id))))
-    val path = SparkPath.fromPath(HadoopPaths.toHadoop(file.path, knowsS3))
     val rows =
-      try readerOf(file)(PartitionedFile(values, path, start, length, fileSize = file.bytes))
+      try readerOf(file)(PartitionedFile(values, SparkPath.fromPath(path), start, length, fileSize = size))
       catch { case NonFatal(cause) => throw unreadable(file, cause) }
     val explained = new Iterator[InternalRow] {
       override def hasNext: Boolean =
@@ -65,6 +71,7 @@ private[lakedex] object FormatReader {
     conf.setBoolean(SQLConf.PARQUET_FIELD_ID_READ_ENABLED.key, true)
     conf.setBoolean(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID.key, true)
     conf.setBoolean(SQLConf.IGNORE_CORRUPT_FILES.key, false)
+    MemoryFileSystem.register(conf)
     // Avro takes its rebase mode from the thread's session, which may be another.
     def readerFor(inFile: StructType) = SQLConf.withExistingConf(spark.sessionState.conf) {
       formatNamed(spark, files.head.format).buildReaderWithPartitionValues(spark,

@@ -5,7 +5,7 @@ import java.io.FileNotFoundException
 import org.apache.hadoop.conf.Configuration
 import org.apache.iceberg.exceptions.NotFoundException
 import org.apache.iceberg.hadoop.HadoopFileIO
-import org.apache.iceberg.io.{FileIO, IOUtil}
+import org.apache.iceberg.io.{FileIO, IOUtil, RangeReadable}
 import org.apache.iceberg.spark.SparkFilters
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.sources.Filter
@@ -27,9 +27,14 @@ private[lakedex] final class IcebergFiles(io: FileIO, folders: Seq[String]) {
     lazy val file = io.newInputFile(path)
     def read(offset: Long, size: Int): Unit = {
       val stream = file.newStream()
-      try {
-        stream.seek(offset)
-        out.fill(size)(IOUtil.readFully(stream, _, _, size))
+      try out.fill(size) { (array, at) =>
+        stream match {
+          // An object store is then asked for just these bytes.
+          case ranged: RangeReadable => ranged.readFully(offset, array, at, size)
+          case _ =>
+            stream.seek(offset)
+            IOUtil.readFully(stream, array, at, size)
+        }
       } finally stream.close()
     }
     try
@@ -44,6 +49,11 @@ private[lakedex] final class IcebergFiles(io: FileIO, folders: Seq[String]) {
       case missing: RuntimeException if missing.isInstanceOf[NotFoundException] => throw new FileNotFoundException(path)
     }
     Set("stat", "read", "read_range")(action)
+  }
+
+  def forTasks(spark: SparkSession): () => IcebergFiles = {
+    val shared = new Shared(spark.sparkContext, io)
+    () => new IcebergFiles(shared.value, Nil)
   }
 
   def readerOnDriver(fields: Seq[Field]): FileReader = new IcebergReader(() => io, fields, Nil)

@@ -9,7 +9,8 @@ import scala.util.Try
 
 import org.apache.iceberg.expressions.{Binder, Expression, Expressions}
 import org.apache.iceberg.formats.FormatModelRegistry
-import org.apache.iceberg.io.FileIO
+import org.apache.iceberg.inmemory.InMemoryInputFile
+import org.apache.iceberg.io.{FileIO, InputFile}
 import org.apache.iceberg.mapping.{MappedField, MappedFields, NameMapping}
 import org.apache.iceberg.spark.SparkSchemaUtil
 import org.apache.iceberg.types.{Type, Types}
@@ -29,14 +30,20 @@ private[lakedex] final class IcebergReader(io: () => FileIO, val fields: Seq[Fie
 
   override def givesPositions: Boolean = true
 
-  override def open(file: DataFile, start: Long, length: Long): Rows[InternalRow] = {
+  override def open(file: DataFile, start: Long, length: Long): Rows[InternalRow] =
+    open(file, io().newInputFile(file.path, file.bytes), start, length, filterFor(file))
+
+  override def openExcerpt(file: DataFile, excerpt: Array[Byte]): Rows[InternalRow] =
+    open(file, new InMemoryInputFile(file.path, excerpt), 0, excerpt.length.toLong, Expressions.alwaysTrue())
+
+  private def open(file: DataFile, input: InputFile, start: Long, length: Long, filter: Expression): Rows[InternalRow] = {
     val constants = new HashMap[Integer, Any]
     for ((id, value) <- file.constants; field <- byId.get(id)) constants.put(id, field.valueOf(value))
 
     def read[A](kind: Class[A]): Rows[A] = {
       val builder = FormatModelRegistry
-        .readBuilder[A, AnyRef](FileFormat.fromString(file.format), kind, io().newInputFile(file.path, file.bytes))
-        .project(schema).idToConstant(constants).split(start, length).filter(filterFor(file)).reuseContainers()
+        .readBuilder[A, AnyRef](FileFormat.fromString(file.format), kind, input)
+        .project(schema).idToConstant(constants).split(start, length).filter(filter).reuseContainers()
       if (kind == classOf[ColumnarBatch]) builder.recordsPerBatch(BatchRows)
       if (byId.values.exists(_.mappedNames.nonEmpty)) builder.withNameMapping(NameMapping.of(mapping(fields)))
       val iterable = builder.build()

@@ -80,7 +80,7 @@ private[lakedex] final class IcebergSource private (spark: SparkSession, relatio
     val fields = Column.fieldsFor(plan.columns ++ plan.equalityDeletes.flatMap(_.columns))
     val reader = files.get.reader(spark, fields, filters.flatMap(Internals.asSourceFilter))
     val values = plan.columns.map(_.in(fields))
-    DataFileScan(parts.map(_.attribute), new FileRead(plan.files, plan.equalityDeletes, reader, values))
+    DataFileScan(parts.map(_.attribute), new FileRead(plan.scannedFiles, plan.equalityDeletes, reader, values))
   }
 
   private def refuse(cause: String): Nothing = throw new Declined(s"The Iceberg table ${table.name} $cause.")

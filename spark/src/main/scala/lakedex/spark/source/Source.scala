@@ -24,7 +24,7 @@ private[lakedex] trait Source {
   /** The snapshot from which Spark would read `parts`, for src/jni/open_scanned.cc. */
   def describe(parts: Seq[Part], out: Out): Unit
 
-  /** Gives the parts of the live rows of the plan's data files, at least of those that meet `filters`. */
+  /** Gives the parts of the live rows of the plan's scanned files, at least of those that meet `filters`. */
   def scan(plan: ScanPlan, parts: Seq[Part], filters: Seq[Expression]): LogicalPlan
 }
 

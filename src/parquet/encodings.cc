@@ -1,10 +1,10 @@
-#include "index/runs/encodings.h"
+#include "parquet/encodings.h"
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
-namespace lakedex {
+namespace lakedex::parquet {
 namespace {
 
 constexpr size_t kMiniblockValues = 32;
@@ -118,18 +118,34 @@ void EncodeDeltas(std::span<const int64_t> values, bool narrow, std::string& out
 }
 
 void DecodeDeltas(ByteReader& in, bool narrow, std::span<int64_t> out) {
-  if (in.Varint() != kBlockValues || in.Varint() != kMiniblocks || in.Varint() != out.size()) {
+  ByteReader header = in;
+  if (header.Varint() != kBlockValues || header.Varint() != kMiniblocks || header.Varint() != out.size()) {
+    Fail(ErrorKind::kCorrupt, "a page's header does not fit its values");
+  }
+  DecodeFirstDeltas(in, narrow, out);
+}
+
+void DecodeFirstDeltas(ByteReader& in, bool narrow, std::span<int64_t> out) {
+  const uint64_t block_values = in.Varint();
+  const uint64_t miniblocks = in.Varint();
+  const uint64_t count = in.Varint();
+  const uint64_t each = miniblocks == 0 ? 0 : block_values / miniblocks;
+  if (each == 0 || each % kMiniblockValues != 0 || block_values > UINT32_MAX || count > UINT32_MAX ||
+      count < out.size()) {
     Fail(ErrorKind::kCorrupt, "a page's header does not fit its values");
   }
   auto value = static_cast<uint64_t>(in.Zigzag());
   if (!out.empty()) out[0] = static_cast<int64_t>(value);
-  for (size_t done = 1; done < out.size();) {
+  for (uint64_t done = 1; done < count;) {
     const auto min_delta = static_cast<uint64_t>(in.Zigzag());
-    for (const char width : in.Take(kMiniblocks)) {
-      const size_t count = std::min(kMiniblockValues, out.size() - done);
-      if (count == 0) break;
-      DecodeMiniblock(in, static_cast<uint8_t>(width), min_delta, value, out.subspan(done, count));
-      done += count;
+    for (const char stated : in.Take(miniblocks)) {
+      if (done >= count) break;
+      const auto width = static_cast<uint8_t>(stated);
+      const uint64_t end = done + each;
+      for (; done < std::min(end, out.size()); done += kMiniblockValues) {
+        DecodeMiniblock(in, width, min_delta, value, out.subspan(done, std::min(kMiniblockValues, out.size() - done)));
+      }
+      in.Take((end - std::exchange(done, end)) * width / 8);
     }
   }
   if (!narrow) return;
@@ -184,4 +200,4 @@ void DecodeLevels(ByteReader& in, uint8_t max_level, std::span<uint8_t> out) {
   }
 }
 
-}  // namespace lakedex
+}  // namespace lakedex::parquet
