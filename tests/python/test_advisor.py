@@ -51,7 +51,7 @@ def on(table, *queries):
 
 
 def test_queries_that_overlap_share_an_index(lake, dex, table):
-    queries = ["SELECT name FROM @t WHERE id = 7919", "SELECT count(*) FROM @t", "SELECT x FROM @t WHERE id < 50"]
+    queries = ["SELECT name FROM @t WHERE id < 40", "SELECT count(*) FROM @t", "SELECT x FROM @t WHERE id < 50"]
     (one,) = dex.advise(on(table, *queries))
     assert (one.name, one.definition["keys"], one.queries) == ("events_by_id", ["id"], [1, 3])
     assert sorted(one.definition["include"]) == ["name", "x"]
@@ -165,7 +165,7 @@ def test_the_size_of_what_the_sample_does_not_show(dex, tmp_path, column):
 def test_a_nested_field(lake, dex, new_table):
     table = new_table({"who": struct_of(id="long", name="string", x="int")})
     table.append(*({"who": pa.table(events(n)).select(["id", "name", "x"]).to_struct_array()} for n in range(4)))
-    query = "SELECT who.name FROM @t WHERE who.id = 7919"
+    query = "SELECT who.name FROM @t WHERE who.id < 50"
     (one,) = dex.advise(on(table, query), 1e9)
     assert (one.definition["keys"], one.definition["include"]) == (["who.id"], ["who.name"])
     lake.check_query(table, query, uses=one.create().name, reads=0)

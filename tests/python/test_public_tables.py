@@ -103,6 +103,13 @@ def test_index_gives_the_rows_of_a_full_scan(lake, tmp_path, name):
     assert lake.verify().problems == []
 
 
+# Their manifests give other sizes than the files have, so the engine's reader takes over.
+MISSTATED_SIZES = {
+    f"iceberg/duckdb_{name}"
+    for name in ("partition_evolution", "name_mapping_readded", "partition_binary", "partition_timestamptz")
+}
+
+
 @pytest.mark.parametrize("name", [name for name in READABLE if TABLES[name]["rows"]])
 def test_fetched_rows_are_those_of_a_full_scan(lake, tmp_path, name):
     source = copy_of(name, tmp_path)
@@ -117,7 +124,7 @@ def test_fetched_rows_are_those_of_a_full_scan(lake, tmp_path, name):
             where = f"{key} IS NULL" if value is None else f"{key} = {literal(value)}"
             query = f"SELECT COLUMNS(*)::VARCHAR FROM (FROM @t WHERE {where})"
             plan = lake.check_answer(query.replace("@t", scan), fetch(lake.con, query.replace("@t", "whole")))
-            assert "cannot find" not in plan.text
+            assert ("cannot find" in plan.text) <= (name in MISSTATED_SIZES)
         assert lake.verify().problems == []
 
 

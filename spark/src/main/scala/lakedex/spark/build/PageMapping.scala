@@ -10,7 +10,8 @@ private[lakedex] object PageMapping {
     val (walksRemote, files) = (in.flag(), in.list(in.bytes()))
     val context = spark.sparkContext
     val answers = context.parallelize(files, math.min(files.size, context.defaultParallelism)).mapPartitions { some =>
-      Iterator(worker.call("map_pages")(request => request.flag(walksRemote).list(some.toList)(request.bytes)).map(_.rest()))
+      Iterator(
+        worker.call("map_pages")(request => request.flag(walksRemote).list(some.toList)(request.bytes)).map(_.rest()))
     }.collect()
     if (answers.forall(_.isDefined)) for (answer <- answers.flatten) out.raw(answer, 0, answer.length)
   }

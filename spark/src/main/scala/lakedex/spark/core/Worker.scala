@@ -34,7 +34,8 @@ private[lakedex] object Worker {
     try Some(Native.library)
     catch {
       case failure @ (_: UnsupportedException | _: LinkageError | _: java.io.IOException) =>
-        Core.warnOnce("worker", s"This executor reads whole row groups, and no single pages. ${Failures.summary(failure)}")
+        Core.warnOnce("worker",
+          s"This executor reads whole row groups, and no single pages. ${Failures.summary(failure)}")
         None
     }
 

@@ -17,7 +17,8 @@ private[lakedex] final case class Portion(file: Int, place: Array[Byte], positio
   *
   * @param text for an explanation
   */
-private[lakedex] final case class Fetching(text: String, columns: Array[Byte], isRemote: Boolean, portions: Seq[Portion]) {
+private[lakedex] final case class Fetching(text: String, columns: Array[Byte], isRemote: Boolean,
+    portions: Seq[Portion]) {
   def rows: Long = portions.iterator.map(_.positions.length.toLong).sum
 }
 

@@ -110,7 +110,8 @@ private[lakedex] final case class LakedexFileScanExec(output: Seq[Attribute], @t
   )
 
   override protected def doExecute(): RDD[InternalRow] = {
-    show("numFiles" -> read.files.size, "filesSize" -> read.fetch.fold(read.files.map(_.bytes).sum)(_._1.portions.map(_.work).sum))
+    show("numFiles" -> read.files.size,
+      "filesSize" -> read.fetch.fold(read.files.map(_.bytes).sum)(_._1.portions.map(_.work).sum))
     counted(new FileRDD(session, read, withPointers = false))(_ => 1)
   }
 }

@@ -16,7 +16,8 @@ private[lakedex] object Report extends AdaptiveSparkPlanHelper {
         s"Operators only with indexes: ${listed(operators(indexed).diff(operators(plain)))}",
         s"Operators only without: ${listed(operators(plain).diff(operators(indexed)))}",
         s"To read with indexes: ${count(indexed.indexFiles, "index file")} and ${dataOf(indexed)}"
-      ) ++ indexed.trace.plans.flatMap(_.fetching.text.linesIterator) ++ Seq(s"To read without: ${dataOf(plain)}") ++ files("Index files", indexed.indexFiles) ++
+      ) ++ indexed.trace.plans.flatMap(_.fetching.text.linesIterator) ++ Seq(
+        s"To read without: ${dataOf(plain)}") ++ files("Index files", indexed.indexFiles) ++
       files("Data files", indexed.dataFiles)
     lines.mkString("", "\n", "\n")
   }

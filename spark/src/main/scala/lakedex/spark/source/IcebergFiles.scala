@@ -28,14 +28,15 @@ private[lakedex] final class IcebergFiles(io: FileIO, folders: Seq[String]) {
     def read(offset: Long, size: Int): Unit = {
       val stream = file.newStream()
       try out.fill(size) { (array, at) =>
-        stream match {
-          // An object store is then asked for just these bytes.
-          case ranged: RangeReadable => ranged.readFully(offset, array, at, size)
-          case _ =>
-            stream.seek(offset)
-            IOUtil.readFully(stream, array, at, size)
+          stream match {
+            // An object store is then asked for just these bytes.
+            case ranged: RangeReadable => ranged.readFully(offset, array, at, size)
+            case _ =>
+              stream.seek(offset)
+              IOUtil.readFully(stream, array, at, size)
+          }
         }
-      } finally stream.close()
+      finally stream.close()
     }
     try
       action match {

@@ -36,7 +36,8 @@ private[lakedex] final class IcebergReader(io: () => FileIO, val fields: Seq[Fie
   override def openExcerpt(file: DataFile, excerpt: Array[Byte]): Rows[InternalRow] =
     open(file, new InMemoryInputFile(file.path, excerpt), 0, excerpt.length.toLong, Expressions.alwaysTrue())
 
-  private def open(file: DataFile, input: InputFile, start: Long, length: Long, filter: Expression): Rows[InternalRow] = {
+  private def open(
+      file: DataFile, input: InputFile, start: Long, length: Long, filter: Expression): Rows[InternalRow] = {
     val constants = new HashMap[Integer, Any]
     for ((id, value) <- file.constants; field <- byId.get(id)) constants.put(id, field.valueOf(value))
 

@@ -18,7 +18,8 @@ private[lakedex] final class MemoryFileSystem extends FileSystem {
 
   override def getFileStatus(path: Path): FileStatus = new FileStatus(bytesAt(path).length.toLong, false, 1, 0, 0, path)
   override def listStatus(path: Path): Array[FileStatus] = Array(getFileStatus(path))
-  override def open(path: Path, bufferSize: Int): FSDataInputStream = new FSDataInputStream(new MemoryStream(bytesAt(path)))
+  override def open(path: Path, bufferSize: Int): FSDataInputStream =
+    new FSDataInputStream(new MemoryStream(bytesAt(path)))
 
   override def create(path: Path, permission: FsPermission, overwrite: Boolean, bufferSize: Int, replication: Short,
       blockSize: Long, progress: Progressable): FSDataOutputStream = refuse()
@@ -50,7 +51,10 @@ private[lakedex] object MemoryFileSystem {
           files.remove(name)
           throw failure
       }
-    Rows(rows, () => try rows.close() finally files.remove(name))
+    Rows(rows,
+      () =>
+        try rows.close()
+        finally files.remove(name))
   }
 }
 
