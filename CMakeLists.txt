@@ -51,7 +51,7 @@ compile_by_folder(lakedex_core)
 target_include_directories(lakedex_core PUBLIC src)
 target_precompile_headers(lakedex_core PRIVATE <algorithm> <atomic> <chrono> <cmath> <deque> <functional> <map> <memory> <mutex>
   <optional> <ranges> <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector>)
-target_link_libraries(lakedex_core PUBLIC lakedex_third_party Threads::Threads PRIVATE lakedex_warnings)
+target_link_libraries(lakedex_core PUBLIC lakedex_third_party Threads::Threads PRIVATE lakedex_text lakedex_warnings)
 
 if(LAKEDEX_TESTS OR LAKEDEX_SANITIZE)
   include(cmake/tests.cmake)

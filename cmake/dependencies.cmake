@@ -24,7 +24,7 @@ function(download_sources pins)
   file(TOUCH "${LAKEDEX_SOURCES_DIR}/${pins_hash}")
 endfunction()
 
-# For DuckDB's headers, and its copies of Brotli, LZ4, Mbed TLS, Snappy and Catch. `place` is 0 or 1.
+# For DuckDB's headers, and its copies of Brotli, LZ4, Mbed TLS, RE2, Snappy, utf8proc and Catch. `place` is 0 or 1.
 function(download_duckdb place)
   list(GET duckdb_pins ${place} pin)
   list(GET duckdb_hashes ${place} hash)
@@ -68,6 +68,15 @@ target_compile_definitions(lakedex_third_party PUBLIC PUGIXML_NO_XPATH PUGIXML_N
 target_compile_options(lakedex_third_party PRIVATE -w)
 target_link_libraries(lakedex_third_party PUBLIC lakedex_codecs)
 
+# Under names of their own, since the extension meets DuckDB's copies, which may be of another version.
+file(GLOB re2_sources "${bundled}/re2/re2/*.cc" "${bundled}/re2/util/*.cc")
+list(FILTER re2_sources EXCLUDE REGEX "/(filtered_re2|prefilter_tree|set)\\.cc$")
+add_library(lakedex_text STATIC ${re2_sources} "${bundled}/utf8proc/utf8proc.cpp")
+target_include_directories(lakedex_text SYSTEM PUBLIC "${bundled}/re2" "${bundled}/utf8proc/include")
+target_compile_definitions(lakedex_text PUBLIC duckdb_re2=lakedex_re2 duckdb=lakedex_unicode)
+target_compile_options(lakedex_text PRIVATE -w -O1)
+set_target_properties(lakedex_text PROPERTIES CXX_STANDARD 17)
+
 # `tree` is DuckDB's source.
 function(add_duckdb_headers target tree major)
   set(bundled "${tree}/third_party")
@@ -88,4 +97,4 @@ set(LAKEDEX_BUNDLED_LICENSES
   "duckdb=${duckdb}/LICENSE" "lz4=${bundled}/lz4/LICENSE" "snappy=${bundled}/snappy/LICENSE"
   "zstd=${bundled}/zstd/LICENSE" "libdeflate=${libdeflate}/COPYING" "roaring=${roaring}/../LICENSE"
   "yyjson=${yyjson}/../LICENSE" "mbedtls=${bundled}/mbedtls/LICENSE" "pugixml=${pugixml}/../LICENSE.md"
-  "brotli=${bundled}/brotli/LICENSE")
+  "brotli=${bundled}/brotli/LICENSE" "re2=${bundled}/re2/LICENSE" "utf8proc=${bundled}/utf8proc/LICENSE")

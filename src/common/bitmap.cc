@@ -82,6 +82,18 @@ void Bitmap::AddAll(const Bitmap& other) {
   api::roaring64_bitmap_or_inplace(roaring_->get(), other.roaring_->get());
 }
 
+void Bitmap::AddRange(uint64_t begin, uint64_t end) {
+  api::roaring64_bitmap_add_range(roaring_->get(), begin, end);
+}
+
+void Bitmap::RemoveAll(const Bitmap& other) {
+  api::roaring64_bitmap_andnot_inplace(roaring_->get(), other.roaring_->get());
+}
+
+void Bitmap::KeepOnly(const Bitmap& other) {
+  api::roaring64_bitmap_and_inplace(roaring_->get(), other.roaring_->get());
+}
+
 bool Bitmap::Contains(uint64_t position) const {
   return api::roaring64_bitmap_contains(roaring_->get(), position);
 }

@@ -28,6 +28,10 @@ class Bitmap {
 
   void Add(uint64_t position);
   void AddAll(const Bitmap& other);
+  // From `begin` up to, but not including, `end`.
+  void AddRange(uint64_t begin, uint64_t end);
+  void RemoveAll(const Bitmap& other);
+  void KeepOnly(const Bitmap& other);
   bool Contains(uint64_t position) const;
   bool ContainsAll(const Bitmap& other) const;
   // How many positions lie in [begin, end).

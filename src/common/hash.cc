@@ -1,5 +1,6 @@
 #include "common/hash.h"
 
+#include <common/xxhash.h>
 #include <libdeflate.h>
 #include <mbedtls/sha256.h>
 
@@ -51,6 +52,10 @@ uint32_t SparkMurmur3(std::string_view bytes, uint32_t seed) {
   uint32_t hash = MixWords(bytes, seed);
   for (const char byte : bytes.substr(bytes.size() / 4 * 4)) hash = Mix(hash, int32_t{static_cast<int8_t>(byte)});
   return Avalanche(hash, bytes.size());
+}
+
+uint64_t XxHash64(std::string_view bytes, uint64_t seed) {
+  return XXH64(bytes.data(), bytes.size(), seed);
 }
 
 uint64_t Fingerprint(std::string_view bytes) {

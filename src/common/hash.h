@@ -14,6 +14,7 @@ bool HasChecksum(std::string_view bytes, uint32_t crc);
 uint32_t Murmur3(std::string_view bytes, uint32_t seed = 0);
 // Spark's variant, which takes each byte after the last whole word as a signed word of its own.
 uint32_t SparkMurmur3(std::string_view bytes, uint32_t seed);
+uint64_t XxHash64(std::string_view bytes, uint64_t seed);
 // Stands for a text in stored files without showing it: Murmur3 with seed 1, above Murmur3 with seed 2.
 uint64_t Fingerprint(std::string_view bytes);
 // The first 16 bytes of the SHA-256, for keys whose collision would give a wrong answer.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "common/extractor.h"
@@ -25,6 +26,11 @@ struct Term {
   // Whether it only leads into structs.
   bool is_field() const { return entry.is_null() && extractor == nullptr; }
   bool is_column() const { return path.empty() && is_field(); }
+  // Whether its value is that of `outer`, or a part of it.
+  bool IsWithin(const Term& outer) const {
+    if (!outer.is_field() || extractor != nullptr) return *this == outer;
+    return id == outer.id && std::ranges::mismatch(outer.path, path).in1 == outer.path.end();
+  }
   // Without its last step. Not for a column.
   Term Parent() const {
     Term parent = *this;

@@ -130,6 +130,9 @@ Predicate AnyOf(const std::vector<Predicate>& alternatives) {
 void Condition::Restrict(Condition other) {
   for (auto& [term, values] : other.all) lakedex::Restrict(all, term, std::move(values));
   std::ranges::move(other.any, std::back_inserter(any));
+  for (Clue& clue : other.clues) {
+    if (std::ranges::find(clues, clue) == clues.end()) clues.push_back(std::move(clue));
+  }
 }
 
 Condition Condition::Either(std::vector<Condition> alternatives) {
@@ -137,7 +140,9 @@ Condition Condition::Either(std::vector<Condition> alternatives) {
   predicates.reserve(alternatives.size());
   for (const Condition& one : alternatives) predicates.push_back(one.all);
   Condition either{AnyOf(predicates)};
-  const auto is_plain = [](const Condition& one) { return one.all.size() == 1 && one.any.empty(); };
+  const auto is_plain = [](const Condition& one) {
+    return one.all.size() == 1 && one.any.empty() && one.clues.empty();
+  };
   if (either.all.empty() || !std::ranges::all_of(alternatives, is_plain)) either.any.push_back(std::move(alternatives));
   return either;
 }

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "common/term.h"
+#include "common/clue.h"
 
 namespace lakedex {
 
@@ -63,7 +63,10 @@ struct Condition {
   Predicate all;
   // Of each list, at least one holds.
   std::vector<std::vector<Condition>> any;
+  std::vector<Clue> clues;
 
+  static Condition Of(Clue clue) { return {.clues = {std::move(clue)}}; }
+  bool empty() const { return all.empty() && any.empty() && clues.empty(); }
   void Restrict(Condition other);
   static Condition Either(std::vector<Condition> alternatives);
 };

@@ -54,17 +54,18 @@ void Definition::NoteFolderOf(const Snapshot& snapshot) {
 }
 
 bool Definition::HasKeysIn(const Schema& schema) const {
-  return std::ranges::all_of(keys, [&](const ColumnRef& key) {
-    const auto column = schema.Resolve(key.term);
-    return column && column->is_scalar() && IsStorable(*column);
-  });
+  for (size_t key = 0; key < keys.size(); ++key) {
+    const auto column = schema.Resolve(keys[key].term);
+    if (!column || kind->Refusal(key, *column) != nullptr) return false;
+  }
+  return true;
 }
 
 std::vector<Field> Definition::ColumnsIn(const Schema& schema) const {
   std::vector<Field> columns;
   for (const ColumnRef& key : keys) {
     auto column = schema.Resolve(key.term);
-    if (!column || !column->is_scalar() || !IsStorable(*column)) {
+    if (!column || kind->Refusal(columns.size(), *column) != nullptr) {
       const Field* whole = schema.Find(key.term.id);
       const std::string change = column ? Concat("now has the type ", column->TypeName(),
                                                  ", which a key cannot have. Give the files one type for it")

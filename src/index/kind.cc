@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "index/features.h"
+#include "index/runs/layout.h"
 
 namespace lakedex {
 namespace {
@@ -31,6 +32,13 @@ KindPtr AsStored(const std::function<KindPtr()>& read) {
 }
 
 }  // namespace
+
+const char* Kind::Refusal(size_t /*key*/, const Field& column) const {
+  if (column.is_scalar() && IsStorable(column)) return nullptr;
+  return column.is_nested() || column.kind == TypeKind::kVariant
+             ? "a key must have a primitive type, unless the index has the kind search"
+             : "a key must have a primitive type that indexes support";
+}
 
 Attributes OfAllKinds(Attributes (KindType::*list)() const) {
   Attributes all;

@@ -14,6 +14,7 @@ class EntryOrder;
 class KindPlanning;
 class KindUpkeep;
 class Run;
+struct Field;
 struct Io;
 struct RunHeader;
 
@@ -38,7 +39,7 @@ struct KindRequest {
 // A kind of index. Each has a folder in src/kinds, and a line in its registry.
 class KindType {
  public:
-  // Makes a column a key, besides those of the request, unless it is one. Returns its place among the keys.
+  // For a kind that chooses the keys itself: makes a column a key, unless it is one. Returns its place among the keys.
   using KeyAdder = std::function<size_t(const std::string& column)>;
 
   virtual ~KindType() = default;
@@ -78,6 +79,8 @@ class Kind {
   // The options of create_index that make such an index, without those that have their defaults.
   virtual Record Options(const Texts& keys, const Texts& include) const = 0;
 
+  // Null if `column` can be that key. Else the rule that it breaks, as a clause.
+  virtual const char* Refusal(size_t key, const Field& column) const;
   // How many of the keys, from the first on, can each be searched alone.
   virtual size_t SearchableKeys(size_t key_count) const = 0;
   // Null unless it stores an entry for each row, in the leaves of index/runs. Engines read those in place of the table.

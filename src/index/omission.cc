@@ -4,6 +4,11 @@
 
 namespace lakedex {
 
+bool OmitAlike(const Omission* left, const Omission* right) {
+  if (left == nullptr || right == nullptr) return left == right;
+  return left->All().size() == right->All().size() && left->All().ContainsAll(right->All());
+}
+
 std::vector<uint64_t> EqualitySources(const FileDeletes& deletes, int64_t file_sequence) {
   std::vector<uint64_t> ids;
   for (const auto& equality : deletes.equality) {

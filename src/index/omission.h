@@ -22,6 +22,8 @@ struct Omission {
   static Omission Decode(std::string_view bytes);
 };
 
+// Either may be null.
+bool OmitAlike(const Omission* left, const Omission* right);
 // The sorted ids of the equality delete files that apply to a file.
 std::vector<uint64_t> EqualitySources(const FileDeletes& deletes, int64_t file_sequence);
 

@@ -22,6 +22,7 @@ advisor::ScanShape ReadShape(const Io& io, ByteReader& in) {
   Condition condition = ReadCondition(in, fields);
   shape.predicate = std::move(condition.all);
   shape.alternatives = std::move(condition.any);
+  shape.clues = std::move(condition.clues);
   shape.other_filters = static_cast<int>(in.Varint());
   shape.stops_early = true;
   shape.needs_table = in.Varint() != 0;

@@ -24,6 +24,11 @@ void PutFetching(std::string& out, const Io& io, const ScanPlan& plan, double wi
 std::string FetchPortions(const Io& io, ByteReader& in);
 std::string MapPagesOf(const Io& io, ByteReader& in);
 
+// The two steps of an Exchange, asked on executors by the Scala class Exchange.
+std::string OpenScatter(ByteReader& in);
+std::string ScatterRows(ByteReader& in);
+std::string GatherPieces(const Io& io, ByteReader& in);
+
 // Advisor. `in` has the scans of the queries.
 std::string AdviseForSpark(const Workspace& work, JvmEngine& engine, const Json& given, ByteReader& in);
 std::string WhatIfForSpark(const Workspace& work, JvmEngine& engine, const Json& given, ByteReader& in);

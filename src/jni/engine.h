@@ -44,6 +44,7 @@ class JvmEngine : public Engine {
                                           std::string_view parameters) override;
   std::vector<std::optional<PackedMap>> MapPages(const Io& io, std::span<const DataFile> files,
                                                  bool walks_remote) override;
+  std::unique_ptr<Exchange> Scatter(const Io& io, const EntrySource& source, size_t partitions) override;
   size_t files_at_once() override { return 4 * executor_cores_; }
   void ScanRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
                 const RowVisitor& visit) override;

@@ -30,6 +30,9 @@ std::string Dispatch(const Jvm& jvm, std::string_view request) {
   if (command == "plan") return PlanForSpark(work, in);
   if (command == "fetch") return FetchPortions(work.io, in);
   if (command == "map_pages") return MapPagesOf(work.io, in);
+  if (command == "open_scatter") return OpenScatter(in);
+  if (command == "scatter_rows") return ScatterRows(in);
+  if (command == "gather_pieces") return GatherPieces(work.io, in);
   const JsonDocument arguments(in.String());
   if (command == "parameters") return ParametersOf(arguments.root()["operation"].Text());
   if (command == "advise") return AdviseForSpark(work, engine, arguments.root(), in);

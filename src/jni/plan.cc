@@ -117,6 +117,7 @@ std::string PlanForSpark(const Workspace& work, ByteReader& in) {
     for (const Field& field : request->fields) request->columns.push_back(&field);
     request->predicate = std::move(condition.all);
     request->alternatives = std::move(condition.any);
+    request->clues = std::move(condition.clues);
     // Without a filter, Spark's own scan keeps its ways to stop early: limits, aggregates and dynamic pruning.
     request->stops_early = true;
     plan = PlanScan(io, work.home, snapshot, request, options);

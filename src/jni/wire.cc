@@ -1,11 +1,29 @@
 #include "jni/wire.h"
 
+#include "common/patterns.h"
 #include "index/runs/parquet_metadata.h"
 
 namespace lakedex::jni {
 namespace {
 
-enum class Test : uint8_t { kAll, kAny, kOneOf, kNoneOf, kBelow, kAtMost, kAbove, kAtLeast, kPrefix };
+enum class Test : uint8_t {
+  kAll,
+  kAny,
+  kOneOf,
+  kNoneOf,
+  kBelow,
+  kAtMost,
+  kAbove,
+  kAtLeast,
+  kPrefix,
+  // These give clues. The first three are those of Clue::Test. kLike has a pattern and its escape.
+  kHasLeaf,
+  kJsonText,
+  kJsonNumber,
+  kContains,
+  kLike,
+  kRegex,
+};
 
 // Spark has UUIDs as strings, and only the usual spelling equals one.
 std::optional<Scalar> UuidOf(const std::string& text) {
@@ -44,6 +62,30 @@ std::optional<ValueSet> ValuesOf(Test test, std::vector<Scalar> values, const Fi
     default:
       return ValueSet::StartingWith(values.at(0).bytes());
   }
+}
+
+Condition CluesOf(Test test, std::vector<Scalar> values, const Term& term) {
+  if (test == Test::kContains) return Containing(term, values.at(0).bytes());
+  if (test == Test::kLike) return MatchingLike(term, values.at(0).bytes(), values.at(1).bytes());
+  if (test == Test::kRegex) return MatchingJavaRegex(term, values.at(0).bytes());
+  if (test != Test::kHasLeaf)
+    return Condition::Of(
+        {term, test == Test::kJsonText ? Clue::Test::kJsonText : Clue::Test::kJsonNumber, std::move(values)});
+  return Condition::Of({term, Clue::Test::kEquals, std::move(values)});
+}
+
+bool HasUuids(const Field& field) {
+  return field.kind == TypeKind::kUuid || std::ranges::any_of(field.children, HasUuids);
+}
+
+// Spark does not say which of the column's strings are UUIDs.
+Condition CluesIn(const Field& column, Test test, std::vector<Scalar> values) {
+  if (!HasUuids(column)) return CluesOf(test, std::move(values), column.term());
+  if (test != Test::kHasLeaf) return {};
+  for (size_t i = values.size(); i-- > 0;) {
+    if (const auto uuid = values[i].is_bytes() ? UuidOf(values[i].bytes()) : std::nullopt) values.push_back(*uuid);
+  }
+  return CluesOf(test, std::move(values), column.term());
 }
 
 }  // namespace
@@ -154,6 +196,7 @@ Condition ReadCondition(ByteReader& in, std::span<const Field> columns) {
     return condition;
   }
   const Field& column = columns[in.Varint()];
+  if (test >= Test::kHasLeaf) return CluesIn(column, test, ReadList(in, Scalar::Decode));
   if (auto values = ValuesOf(test, ReadList(in, Scalar::Decode), column)) {
     Restrict(condition.all, column.term(), std::move(*values));
   }

@@ -112,7 +112,9 @@ Finding Examine(const Workspace& work, const Subject& subject, const Question& q
     sentences.push_back(
         Concat("Entries that match, or may: ", current, " in its current version, and ", retained, " in older ones."));
     if (!subject.trouble.empty()) sentences.push_back("Its table cannot rule any out: " + subject.trouble);
-    if (question.Terms().empty()) {
+    const Kind& kind = *subject.head->definition.kind;
+    const bool follows_clues = kind.points_to_rows() && !kind.stores_entries();
+    if (follows_clues ? question.condition.empty() : question.Terms().empty()) {
       sentences.emplace_back("The condition narrows no column: use =, IN, a range, a prefix or IS NULL.");
     }
   }

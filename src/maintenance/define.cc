@@ -22,13 +22,14 @@ void CheckName(const std::string& name) {
   }
 }
 
-ColumnRef ColumnFor(const Schema& schema, const std::string& text, bool is_key) {
+ColumnRef KeyFor(const Schema& schema, const std::string& text) {
   const Field column = ParseTerm(schema, text);
-  if (is_key && !column.is_scalar()) {
-    Fail(ErrorKind::kUsage, "The column ", Quote(column.name), " is a ", column.TypeName(),
-         ", and a key must have a primitive type that indexes support.");
-  }
-  if (!is_key && !column.term().is_field()) {
+  return {column.term(), column.name};
+}
+
+ColumnRef IncludedFor(const Schema& schema, const std::string& text) {
+  const Field column = ParseTerm(schema, text);
+  if (!column.term().is_field()) {
     Fail(ErrorKind::kUnsupported, "The expression ", Quote(column.name),
          " is supported only as a key. Include the column that it reads.");
   }
@@ -37,6 +38,14 @@ ColumnRef ColumnFor(const Schema& schema, const std::string& text, bool is_key) 
          ", which is not supported in an index. Leave it out: queries will fetch it from the table.");
   }
   return {column.term(), column.name};
+}
+
+void CheckKeys(const Definition& definition, const Schema& schema) {
+  for (size_t key = 0; key < definition.keys.size(); ++key) {
+    const Field column = schema.Resolve(definition.keys[key].term).value();
+    if (const char* rule = definition.kind->Refusal(key, column))
+      Fail(ErrorKind::kUsage, "The column ", Quote(column.name), " is a ", column.TypeName(), ", and ", rule, ".");
+  }
 }
 
 void DefinePartitions(const Workspace& work, const Snapshot& snapshot, Definition& definition) {
@@ -77,21 +86,24 @@ Definition Define(const Workspace& work, const CreateOptions& options, const Sna
                         .reader_options = options.reader_options};
   definition.NoteFolderOf(snapshot);
   definition.kind = DefineKind(options.kind, [&](const std::string& text) {
-    const ColumnRef column = ColumnFor(snapshot.schema(), text, true);
+    const ColumnRef column = KeyFor(snapshot.schema(), text);
     const size_t key = std::ranges::find(definition.keys, column.term, &ColumnRef::term) - definition.keys.begin();
     if (key == definition.keys.size()) definition.keys.push_back(column);
     return key;
   });
   std::set<Term> used;
   const auto add = [&](const std::string& text, bool is_key) {
-    ColumnRef column = ColumnFor(snapshot.schema(), text, is_key);
+    ColumnRef column = (is_key ? KeyFor : IncludedFor)(snapshot.schema(), text);
     if (!used.insert(column.term).second) {
       Fail(ErrorKind::kUsage, "The column ", Quote(column.name),
            " is named twice. Name it once: a key is served without being included.");
     }
     (is_key ? definition.keys : definition.include).push_back(std::move(column));
   };
-  for (const std::string& key : options.kind.keys) add(key, true);
+  if (definition.keys.empty()) {
+    for (const std::string& key : options.kind.keys) add(key, true);
+  }
+  CheckKeys(definition, snapshot.schema());
   for (const std::string& included : options.kind.include) add(included, false);
   if (!definition.partitions.empty()) DefinePartitions(work, snapshot, definition);
   return definition;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "index/pages/packed_map.h"
-#include "index/runs/run_writer.h"
+#include "maintenance/exchange.h"
 #include "table/io.h"
 
 namespace lakedex {
@@ -46,6 +46,9 @@ class Engine : public Host {
                                                   const EntrySource& /*source*/, std::string_view /*parameters*/) {
     return std::nullopt;
   }
+  // Runs the first step of the kind's ExchangeTasks on `source.files`, which may be none. `io` and `source` must
+  // outlive the result.
+  virtual std::unique_ptr<Exchange> Scatter(const Io& io, const EntrySource& source, size_t partitions) = 0;
   // MapFiles, on its workers if it has any.
   virtual std::vector<std::optional<PackedMap>> MapPages(const Io& io, std::span<const DataFile> files,
                                                          bool walks_remote) {

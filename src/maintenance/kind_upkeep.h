@@ -1,6 +1,7 @@
 #pragma once
 
 #include "maintenance/operations.h"
+#include "planner/pruning.h"
 
 namespace lakedex {
 
@@ -19,9 +20,17 @@ class KindUpkeep {
   virtual bool Write(const Workspace& work, const EntrySource& source, RunWriter& run) const = 0;
   // One for each of `source.files`. Verify compares those from a run with those from the data files.
   virtual std::vector<Digest> Digests(const Workspace& work, const EntrySource& source) const = 0;
-  // For an audit: visits all that a leaf stores. Only `columns` are tested.
-  virtual void VisitItems(const Io& io, const Run& run, size_t leaf, const std::vector<size_t>& columns,
-                          const ItemVisitor& visit) const = 0;
+  // Null unless it builds through an Exchange.
+  virtual const ExchangeTasks* exchange_tasks() const { return nullptr; }
+
+  // A kind has one of these two for an audit. The first visits all that a leaf stores, and only `columns` are tested.
+  virtual void VisitItems(const Io& /*io*/, const Run& /*run*/, size_t /*leaf*/, const std::vector<size_t>& /*columns*/,
+                          const ItemVisitor& /*visit*/) const {}
+  // For each file, the rows that may match a condition in the run's own terms.
+  virtual std::optional<std::vector<Rows>> Suspects(const Io& /*io*/, const Run& /*run*/,
+                                                    const Condition& /*condition*/) const {
+    return std::nullopt;
+  }
 };
 
 }  // namespace lakedex

@@ -20,7 +20,7 @@ Truth TruthOf(bool holds) {
 
 template <typename Test>
 Truth Evaluate(const Condition& condition, const Test& test) {
-  Truth all = Truth::kYes;
+  Truth all = condition.clues.empty() ? Truth::kYes : Truth::kUnknown;
   for (const auto& [term, values] : condition.all) {
     all = std::min(all, test(term, values));
     if (all == Truth::kNo) return all;
@@ -66,7 +66,12 @@ class Matching::OfRun {
 
   uint64_t Count() {
     std::vector<std::atomic<uint64_t>> by_file(files_.size());
-    CountItems(by_file);
+    std::vector<Undecided> undecided(files_.size());
+    if (!CountSuspects(by_file, undecided)) CountItems(by_file, undecided);
+    // What the index leaves open, the rows in the table decide. That also tells a false positive from a value that is
+    // there.
+    ParallelFor(table_.io_.host.threads(), files_.size(),
+                [&](size_t file) { by_file[file] += CountInTable(file, undecided[file]); });
     uint64_t count = 0;
     for (uint32_t number = 0; number < files_.size(); ++number) {
       // A file's partition values are stored even if it has no entry.
@@ -152,15 +157,62 @@ class Matching::OfRun {
     });
   }
 
-  // What an item leaves open, its rows in the table decide. That also tells a false positive from a value that is
-  // there.
-  void CountItems(std::vector<std::atomic<uint64_t>>& by_file) {
+  // The run's term for one of the question's, if equal values of the two are equal Scalars.
+  std::optional<Term> StoredTermOf(const Term& term) const {
+    const Field asked = table_.question_.schema.Resolve(term).value();
+    const Snapshot* table = table_.snapshot_.get();
+    const Field* column = table == nullptr ? nullptr : table->schema().Find(asked.stored().name);
+    for (const Field& stored : run_.layout().table_keys()) {
+      const bool is_own = column != nullptr && column->id == stored.stored().id;
+      if (!is_own && AsciiLower(stored.stored().name) != AsciiLower(asked.stored().name)) continue;
+      Term own = term;
+      own.id = stored.stored().id;
+      const auto found = Schema{{stored.stored()}}.Resolve(own);
+      if (found && (AreComparable(*found, asked) || found->TypeName() == asked.TypeName())) return own;
+    }
+    return std::nullopt;
+  }
+
+  Condition InStoredTerms(const Condition& condition) const {
+    Condition stored;
+    for (const auto& [term, values] : condition.all) {
+      if (const auto own = StoredTermOf(term)) stored.all.emplace(*own, values);
+    }
+    for (const Clue& clue : condition.clues) {
+      if (const auto own = StoredTermOf(clue.term)) stored.clues.push_back({*own, clue.test, clue.values});
+    }
+    for (const std::vector<Condition>& alternatives : condition.any) {
+      std::vector<Condition>& own = stored.any.emplace_back();
+      for (const Condition& one : alternatives) own.push_back(InStoredTerms(one));
+    }
+    return stored;
+  }
+
+  // Returns false if the kind has items instead.
+  bool CountSuspects(std::vector<std::atomic<uint64_t>>& by_file, std::vector<Undecided>& undecided) const {
+    const auto suspects =
+        run_.layout().kind()->upkeep().Suspects(table_.io_, run_, InStoredTerms(table_.question_.condition));
+    for (uint32_t file = 0; suspects && file < files_.size(); ++file) {
+      const Rows& rows = (*suspects)[file];
+      bool by_namesake = false;
+      if (Judge(file, [](size_t, const ValueSet&) { return true; }, by_namesake) == Truth::kNo) continue;
+      Undecided own{rows ? *rows : Bitmap(), !rows};
+      if (const auto omission = run_.OmissionOf(file)) own.rows.RemoveAll(omission->All());
+      if (!by_namesake && live_[file] != nullptr) {
+        undecided[file] = std::move(own);
+      } else {
+        by_file[file] += rows ? own.rows.size() : KeptRowsOf(file);
+      }
+    }
+    return suspects.has_value();
+  }
+
+  void CountItems(std::vector<std::atomic<uint64_t>>& by_file, std::vector<Undecided>& undecided) {
     std::vector<size_t> places;
     for (const auto& [term, sources] : sources_) {
       if (sources.own) places.push_back(*sources.own);
       places.insert(places.end(), sources.namesakes.begin(), sources.namesakes.end());
     }
-    std::vector<Undecided> undecided(files_.size());
     std::mutex mutex;
     const Io& io = table_.io_;
     ParallelFor(io.host.threads(), run_.header().leaves.size(), [&](size_t leaf) {
@@ -182,8 +234,6 @@ class Matching::OfRun {
         if (!position) undecided[file].is_whole = true;
       }
     });
-    ParallelFor(io.host.threads(), files_.size(),
-                [&](size_t file) { by_file[file] += CountInTable(file, undecided[file]); });
   }
 
   uint64_t CountInTable(uint32_t file, const Undecided& undecided) {

@@ -35,6 +35,11 @@ FetchWay PlannedWayOf(const FileScan& scan) {
              : FetchWay::kManyRows;
 }
 
+uint64_t RowsToRead(const FileScan& scan) {
+  constexpr uint64_t kRowsPerFetched = 5000;
+  return scan.only ? std::min(scan.file->rows, scan.only->size() * kRowsPerFetched) : scan.file->rows;
+}
+
 RowsToFetch RowsOf(const FileScan& scan) {
   return {scan.file, scan.only->ToVector(), scan.map};
 }

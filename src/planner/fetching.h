@@ -14,6 +14,8 @@ FetchWay PlannedWayOf(const FileScan& scan);
 inline bool IsFetchedByPage(const FileScan& scan) {
   return scan.only && IsByPage(PlannedWayOf(scan));
 }
+// About as many rows of a plain scan take as long.
+uint64_t RowsToRead(const FileScan& scan);
 RowsToFetch RowsOf(const FileScan& scan);
 
 // Those of the request, and those that the files' equality deletes compare. Null if no file is fetched by page.

@@ -22,10 +22,12 @@ struct Inquiry {
   IndexVersion Version() const;
   // Nothing if that version covers some of the table.
   std::optional<Rejection> IfNothingCovered(const IndexVersion& version) const;
+  // Nothing if the query can do with single rows, in any order.
+  std::optional<Rejection> IfWholeFilesAreNeeded() const;
 };
 
 // What an index can do for a scan: nothing; give its entries in place of the files that it covers, as at most one index
-// does; or rule out data files, together with any others.
+// does; or rule out data files or rows, together with any others.
 using Offer = std::variant<Rejection, Candidate, std::unique_ptr<Pruner>>;
 
 // A kind's side for the planner.
@@ -35,6 +37,8 @@ class KindPlanning {
 
   // Fails with kIndexDamaged.
   virtual Offer Judge(const Inquiry& inquiry) const = 0;
+  // What an index that offers entries can do besides: find its part of the rows of an OR. Null if nothing.
+  virtual std::unique_ptr<Pruner> JudgeInOr(const Inquiry& /*inquiry*/) const { return nullptr; }
   // For a query with no condition that the index can search.
   virtual Rejection Unsearched(const Definition& definition, const Schema& schema) const = 0;
 };

@@ -30,7 +30,7 @@ bool IsAllowed(const Index& index, const PlanOptions& options) {
 
 FileTotals TotalsOf(const std::vector<FileScan>& files) {
   FileTotals totals;
-  for (const FileScan& scan : files) totals.Add(*scan.file);
+  for (const FileScan& scan : files) totals.Add(FileTotals{1, RowsToRead(scan)});
   return totals;
 }
 
@@ -50,7 +50,7 @@ class Planner {
   std::optional<ScanPlan> Plan() && {
     const std::vector<Index> indexes = IndexesOf(io_, home_, snapshot_->info().table_id);
     for (const Index& index : indexes) rejections_.Guard(index, [&] { Consider(index); });
-    pruning_ = Pruning(*request_, std::move(pruners_));
+    pruning_ = Pruning(*snapshot_, *request_, options_.force, std::move(pruners_));
     std::ranges::stable_sort(candidates_, {}, [&](const Candidate& one) {
       return Rank(one.path(), request_->hashed, cost::OfDataFiles(one.scan().coverage->uncovered, columns(), Width()));
     });
@@ -64,6 +64,7 @@ class Planner {
     for (const auto& pruner : pruning_.pruners()) AccountFor(*pruner);
     plan_.fetched_columns = ColumnsToFetch(io_, *snapshot_, *request_, plan_.files);
     plan_.rejections = std::move(rejections_).Take();
+    std::erase_if(plan_.rejections, [&](const Rejection& one) { return IsUsedToPrune(one.index); });
     if (indexes.empty()) {
       plan_.rejections.push_back({"", "NO_INDEX",
                                   Concat("The home ", Quote(home_.path()), " has no index of ",
@@ -97,7 +98,9 @@ class Planner {
                              "This snapshot lacks one of its keys, or has it with a type that a key cannot have. Index "
                              "the columns that it has.");
     }
-    Offer offer = head->definition.kind->planning().Judge({io_, index, head, snapshot_, request_, options_});
+    const Inquiry inquiry{io_, index, head, snapshot_, request_, options_};
+    Offer offer = head->definition.kind->planning().Judge(inquiry);
+    if (auto pruner = head->definition.kind->planning().JudgeInOr(inquiry)) pruners_.push_back(std::move(pruner));
     if (auto* rejection = std::get_if<Rejection>(&offer)) rejections_.Add(index, std::move(*rejection));
     if (auto* candidate = std::get_if<Candidate>(&offer)) candidates_.push_back(std::move(*candidate));
     if (auto* pruner = std::get_if<std::unique_ptr<Pruner>>(&offer)) pruners_.push_back(std::move(*pruner));
@@ -114,13 +117,28 @@ class Planner {
       return rejections_.Add(index, WhyCostlier(candidate));
     }
     const bool awaits = AwaitsKeys(scan.state->definition, *request_);
-    plan_.index = std::move(candidate).Prepare(io_, files.scans);
+    std::vector<FileScan> fetched;
+    plan_.index = std::move(candidate).Prepare(io_, fetched);
+    AddFetched(std::move(fetched), files);
     if (awaits) plan_.awaiting.push_back(index.name());
     Take(std::move(files));
   }
 
+  // Other indexes may rule out some of the rows that entries point to.
+  void AddFetched(std::vector<FileScan> fetched, Files& files) {
+    constexpr uint64_t kFewRows = 4;
+    uint64_t rows = 0;
+    for (const FileScan& scan : fetched) rows += scan.only->size();
+    for (PrunerUse& use : rows > kFewRows ? pruning_.Prune(io_, Guard(), fetched, true) : std::vector<PrunerUse>()) {
+      std::erase_if(files.pruners, [&](const PrunerUse& earlier) { return earlier.index == use.index; });
+      files.pruners.push_back(std::move(use));
+    }
+    std::ranges::move(fetched, std::back_inserter(files.scans));
+  }
+
   PlainScan PlainScanBeside(const Candidate& candidate, const std::vector<FileScan>& uncovered) {
-    const bool is_filtered = !request_->predicate.empty() || !request_->alternatives.empty();
+    const bool is_filtered =
+        !request_->predicate.empty() || !request_->alternatives.empty() || !request_->clues.empty();
     const FileTotals& covered = candidate.scan().coverage->covered;
     const auto replaced = [&, is_whole = !is_filtered && !candidate.path().is_filtered]() -> FileTotals {
       if (is_whole) return covered;
@@ -150,28 +168,35 @@ class Planner {
                    Setting("force"), ".")};
   }
 
-  void AccountFor(const Pruner& pruner) {
+  bool IsUsedToPrune(const std::string& index) const {
+    return std::ranges::find(plan_.pruners, index, &PrunerUse::index) != plan_.pruners.end();
+  }
+
+  void AccountFor(Pruner& pruner) {
     const Index& index = pruner.index();
-    if (std::ranges::find(plan_.pruners, index.name(), &PrunerUse::index) != plan_.pruners.end()) return;
+    if (IsUsedToPrune(index.name()) || (plan_.index && plan_.index->index.name() == index.name())) return;
     if (plan_.index) {
       rejections_.Add(index, "COSTLIER",
                       Concat("The index ", Quote(plan_.index->index.name()), " finds the rows itself."));
     } else if (AwaitsKeys(pruner.version().state->definition, *request_)) {
       plan_.awaiting.push_back(index.name());
     } else if (pruning_.Uses(pruner)) {
-      rejections_.Add(index, "COSTLIER", "The table's own statistics rule out all the files that it covers.");
+      rejections_.Add(
+          index, pruner.finder() == nullptr
+                     ? Rejection{"", "COSTLIER", "The table's own statistics rule out all the files that it covers."}
+                     : TooCommonRejection(index.name()));
     } else {
       rejections_.Add(index, pruner.InUnjudgedOr());
     }
   }
 
   Files Prune(std::vector<FileScan> scans) {
-    std::vector<PrunerUse> uses = pruning_.Prune(io_, std::bind_front(&Rejections::Guard, &rejections_), scans);
+    std::vector<PrunerUse> uses = pruning_.Prune(io_, Guard(), scans);
     return {std::move(scans), std::move(uses)};
   }
 
   Files& AllFiles() {
-    if (!all_files_) all_files_ = Prune(FilesOf(io_, *snapshot_, request_->predicate));
+    if (!all_files_) all_files_ = Prune(pruning_.FilesToPrune(io_, Guard()));
     return *all_files_;
   }
 
@@ -180,6 +205,7 @@ class Planner {
     plan_.pruners = std::move(files.pruners);
   }
 
+  Pruning::Guard Guard() { return std::bind_front(&Rejections::Guard, &rejections_); }
   size_t columns() const { return snapshot_->schema().columns.size(); }
   double Width() const { return cost::WidthOf(*request_, snapshot_->schema()); }
   std::string Setting(std::string name) const { return io_.host.Spell({Remedy::Step::kSetting, std::move(name)}); }

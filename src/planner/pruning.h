@@ -2,69 +2,38 @@
 
 #include <functional>
 
-#include "planner/candidate.h"
-#include "planner/reasons.h"
-#include "planner/versions.h"
+#include "planner/pruner.h"
 
 namespace lakedex {
 
-// What a plan read of an index that rules out data files.
-struct PrunerUse {
-  std::string index;
-  std::vector<std::string> files;
-  uint64_t bytes = 0;
-};
-
-// An index that tells which data files cannot have a value.
-class Pruner {
- public:
-  struct Test {
-    size_t key;
-    const ValueSet* values;
-    // By file. It starts as true.
-    std::vector<bool>* may_hold;
-  };
-
-  Pruner(Index index, IndexVersion version) : index_(std::move(index)), version_(std::move(version)) {}
-  virtual ~Pruner() = default;
-
-  const Index& index() const { return index_; }
-  const IndexVersion& version() const { return version_; }
-
-  virtual bool CanJudge(size_t key, const ValueSet& values) const = 0;
-  // Answers the tests for the files that it covers. It may say "no" only of a file that has none of the values.
-  virtual PrunerUse Judge(const Io& io, std::span<const Test> tests, const std::vector<FileScan>& files) const = 0;
-  // For a query that compares its keys only in an OR with something that no index can judge.
-  virtual Rejection InUnjudgedOr() const = 0;
-
- private:
-  Index index_;
-  IndexVersion version_;
-};
-
-// Drops data files by any number of pruners, combined as the request's ANDs and ORs say.
+// Drops data files and rows by any number of pruners, combined as the request's ANDs and ORs say.
 class Pruning {
  public:
   // Runs a step that reads an index, and deals with its damage.
   using Guard = std::function<void(const Index&, const std::function<void()>& step)>;
-  using KeyTest = std::function<bool(size_t key, const ValueSet& values)>;
+  using Accept = std::function<bool(const KeyTest& test)>;
 
   Pruning() = default;
-  // `request` must outlive it.
-  Pruning(const ScanRequest& request, std::vector<std::unique_ptr<Pruner>> pruners);
+  // `snapshot` and `request` must outlive it.
+  Pruning(const Snapshot& snapshot, const ScanRequest& request, bool is_forced,
+          std::vector<std::unique_ptr<Pruner>> pruners);
 
-  // Whether the request, anywhere, compares a key in a way that `can_judge` accepts.
-  static bool Concerns(const Definition& definition, const ScanRequest& request, const KeyTest& can_judge);
+  // Whether the request has such a test anywhere; and whether it has one within an OR.
+  static bool Concerns(const Definition& definition, const ScanRequest& request, const Accept& accept);
+  static bool ConcernsInOr(const Definition& definition, const ScanRequest& request, const Accept& accept);
 
   const std::vector<std::unique_ptr<Pruner>>& pruners() const { return pruners_; }
   bool Uses(const Pruner& pruner) const;
-  std::vector<PrunerUse> Prune(const Io& io, const Guard& guard, std::vector<FileScan>& files) const;
+  // The table's files that the predicate may admit; or fewer of them, if an index can name those.
+  std::vector<FileScan> FilesToPrune(const Io& io, const Guard& guard) const;
+  // With `finders_only`, the files are those that another index has picked rows of.
+  std::vector<PrunerUse> Prune(const Io& io, const Guard& guard, std::vector<FileScan>& files,
+                               bool finders_only = false) const;
 
  private:
   struct Test {
-    const Pruner* pruner;
-    size_t key;
-    const ValueSet* values;
+    Pruner* pruner;
+    KeyTest test;
   };
 
   // A Condition, with places in `tests_`.
@@ -73,12 +42,24 @@ class Pruning {
     std::vector<std::vector<Node>> any;
   };
 
-  // By test, then by file.
-  using Verdicts = std::vector<std::vector<bool>>;
+  // Tests of one pruner, by their places among its own. Each row that a node admits passes one of them.
+  struct Lead {
+    std::vector<size_t> tests;
+    uint64_t rows = 0;
+  };
 
-  Node Compile(const Predicate& all, const std::vector<std::vector<Condition>>& any);
-  static bool Admits(const Node& node, const Verdicts& verdicts, size_t file);
+  Node Compile(const Predicate& all, const std::vector<std::vector<Condition>>& any, const std::vector<Clue>& clues);
+  // Its tests, and their places in `tests_`.
+  std::pair<std::vector<KeyTest>, std::vector<size_t>> TestsOf(const Pruner& pruner) const;
+  static std::optional<Lead> LeadOf(const Node& node, const std::map<size_t, Lead>& by_test);
+  static Rows Admitted(const Node& node, const Pruner::Verdicts& verdicts, size_t file);
+  // Returns false if the file need not be read.
+  bool Narrow(const Io& io, Rows rows, FileScan& scan) const;
 
+  const Snapshot* snapshot_ = nullptr;
+  const ScanRequest* request_ = nullptr;
+  bool is_forced_ = false;
+  double width_ = 0;
   std::vector<std::unique_ptr<Pruner>> pruners_;
   std::vector<Test> tests_;
   Node root_;

@@ -62,6 +62,11 @@ Rejection UnfilteredRejection(const Definition& definition, const Snapshot& snap
   return rejection;
 }
 
+Rejection TooCommonRejection(std::string index) {
+  return {std::move(index), "COSTLIER",
+          "What the query looks for is in so many rows that reading the table looks cheaper."};
+}
+
 std::string NothingCoveredMessage(Host& host, const Definition& definition, bool shares_calendar) {
   const std::string refresh = host.Spell({Remedy::Step::kRefresh, definition.name});
   if (!shares_calendar) {

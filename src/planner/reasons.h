@@ -29,6 +29,7 @@ std::string LackMessage(std::vector<std::string> lacked);
 std::string NothingCoveredMessage(Host& host, const Definition& definition, bool shares_calendar);
 // For an index of entries that a query would have to read whole.
 Rejection UnfilteredRejection(const Definition& definition, const Snapshot& snapshot, const ScanRequest& request);
+Rejection TooCommonRejection(std::string index);
 std::string QuotedKeys(const Definition& definition, const Schema& schema);
 
 }  // namespace lakedex

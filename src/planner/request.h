@@ -39,8 +39,9 @@ struct ScanRequest {
   // The name of a column that only the data files can give, such as the row id; or empty.
   std::string source_column;
   Predicate predicate;
-  // What holds beside the predicate, as in Condition::any.
+  // What holds beside the predicate, as in Condition.
   std::vector<std::vector<Condition>> alternatives;
+  std::vector<Clue> clues;
   std::optional<Ends> ends;
   // A LIMIT takes whichever rows come first.
   bool stops_early = false;

@@ -7,6 +7,15 @@
 namespace lakedex {
 namespace {
 
+void DropByFolder(const Io& io, const Snapshot& snapshot, const FileFilter& filter, std::vector<FileScan>& scans) {
+  if (std::ranges::all_of(scans, [&](const FileScan& one) { return FolderMayMatch(filter, *one.file); })) return;
+  std::vector<const DataFile*> files;
+  files.reserve(scans.size());
+  for (const FileScan& one : scans) files.push_back(one.file.get());
+  const std::vector<bool> pruned = PrunedByFolder(io, snapshot.schema(), filter, files);
+  std::erase_if(scans, [&](const FileScan& one) { return pruned[&one - scans.data()]; });
+}
+
 // Looks at `count` groups: those of `some`, with only its files, or if that is null all that the snapshot has.
 std::vector<FileScan> Prune(const Io& io, const Snapshot& snapshot, const Predicate& predicate, size_t count,
                             const std::vector<UncoveredFiles>* some) {
@@ -38,12 +47,7 @@ std::vector<FileScan> Prune(const Io& io, const Snapshot& snapshot, const Predic
       for (const UncoveredFiles::File& file : (*some)[kept[i]].files) add(files.at(file.position));
     }
   }
-  if (std::ranges::all_of(scans, [&](const FileScan& one) { return FolderMayMatch(filter, *one.file); })) return scans;
-  std::vector<const DataFile*> files;
-  files.reserve(scans.size());
-  for (const FileScan& one : scans) files.push_back(one.file.get());
-  const std::vector<bool> pruned = PrunedByFolder(io, snapshot.schema(), filter, files);
-  std::erase_if(scans, [&](const FileScan& one) { return pruned[&one - scans.data()]; });
+  DropByFolder(io, snapshot, filter, scans);
   return scans;
 }
 
@@ -57,6 +61,13 @@ uint64_t ListedRows(const Io& io, const Snapshot& snapshot) {
 
 std::vector<FileScan> FilesOf(const Io& io, const Snapshot& snapshot, const Predicate& predicate) {
   return Prune(io, snapshot, predicate, snapshot.Groups(io).size(), nullptr);
+}
+
+void DropOtherPartitions(const Io& io, const Snapshot& snapshot, const Predicate& predicate,
+                         std::vector<FileScan>& scans) {
+  const FileFilter filter(predicate, snapshot.schema());
+  std::erase_if(scans, [&](const FileScan& one) { return !filter.MayMatch(*one.file); });
+  DropByFolder(io, snapshot, filter, scans);
 }
 
 std::vector<FileScan> UncoveredFilesOf(const Io& io, const Snapshot& snapshot, const Coverage& coverage,

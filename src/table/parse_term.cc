@@ -95,10 +95,16 @@ const Field& Follow(const Field& outer, const Step& step, std::string_view text,
     term.path.push_back(inner->id);
     return *inner;
   }
+  if (outer.kind == TypeKind::kVariant || (step.key.is_null() && outer.kind == TypeKind::kString)) {
+    Fail(ErrorKind::kUsage, Quote(outer.name), " is a ", outer.TypeName(),
+         ", and has no fields. For the values within JSON ",
+         "or a VARIANT, make the whole column a key of an index of the kind search.");
+  }
   if (step.key.is_null() && !outer.is_scalar()) {
     Fail(ErrorKind::kUnsupported, "The field ", Quote(text), " is in a ", outer.TypeName(),
          ", and only fields of structs are supported. ",
-         HasEntries(outer) ? "Write an entry of a map as ids['email']." : "The column can be included whole.");
+         HasEntries(outer) ? "Write an entry of a map as ids['email']."
+                           : "The column can be included whole, or be searched whole by the kind search.");
   }
   if (step.key.is_null())
     Fail(ErrorKind::kUsage, Quote(outer.name), " is a ", outer.TypeName(), ", and has no fields.");

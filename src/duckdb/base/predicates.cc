@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "duckdb/base/clues.h"
 #include "duckdb/base/values.h"
 
 namespace lakedex::duck {
@@ -55,13 +56,6 @@ Predicate Only(const std::optional<Field>& column, std::optional<ValueSet> value
   return predicate;
 }
 
-bool IsListSearch(const FunctionCall& call) {
-  const std::string_view name = call.name;
-  return (name == "contains" || name == "list_contains" || name == "list_has" || name == "array_contains" ||
-          name == "array_has") &&
-         call.arguments.size() == 2 && ResultType(*call.arguments[0]).id() == LogicalTypeId::LIST;
-}
-
 // What an IN tests, in any spelling, or null.
 const Expression* OperandOf(const Expression& condition) {
   if (condition.GetExpressionType() == ExpressionType::COMPARE_IN) return OperandsOf(condition).front().get();
@@ -105,27 +99,18 @@ ValueSet InList::ToSet() const {
   return SetAround(values);
 }
 
-std::optional<Value> PredicateReader::ConstantOf(const Expression& expression) const {
-  if (const Value* constant = AsConstant(expression)) return *constant;
-  Value value;
-  if (!expression.IsFoldable() || !db::ExpressionExecutor::TryEvaluateScalar(context_, expression, value)) {
-    return std::nullopt;
-  }
-  return value;
-}
-
 std::optional<db::vector<Value>> PredicateReader::ListOf(const Expression& condition) const {
   db::vector<Value> values;
   if (condition.GetExpressionType() == ExpressionType::COMPARE_IN) {
     const Expressions& children = OperandsOf(condition);
     values.reserve(children.size());
     for (size_t i = 1; i < children.size(); ++i) {
-      auto value = ConstantOf(*children[i]);
+      auto value = ConstantOf(context_, *children[i]);
       if (!value) return std::nullopt;
       values.push_back(std::move(*value));
     }
   } else {
-    const auto list = ConstantOf(*AsCall(condition).value().arguments[0]);
+    const auto list = ConstantOf(context_, *AsCall(condition).value().arguments[0]);
     if (!list) return std::nullopt;
     if (!list->IsNull()) values = db::ListValue::GetChildren(*list);
   }
@@ -166,7 +151,7 @@ Predicate PredicateReader::ReadComparison(const Comparison& comparison) const {
   const Expression& operand = is_flipped ? *right : *left;
   const bool is_tuple = type == ExpressionType::COMPARE_EQUAL && TupleOf(operand) != nullptr;
   const auto column = terms_.ReadScalar(operand);
-  const auto value = column || is_tuple ? ConstantOf(is_flipped ? *left : *right) : std::nullopt;
+  const auto value = column || is_tuple ? ConstantOf(context_, is_flipped ? *left : *right) : std::nullopt;
   if (value && is_tuple) return value->IsNull() ? Predicate() : ReadTuples(operand, {*value});
   if (!value || (!value->IsNull() && value->type() != ResultType(operand))) return {};
   return Only(column, Compared(is_flipped ? db::FlipComparisonExpression(type) : type, ScalarOf(*value)));
@@ -192,7 +177,8 @@ Predicate PredicateReader::ReadPrefix(const FunctionCall& call) const {
   const bool is_like = name == "~~";
   if ((!is_like && name != "prefix" && name != "starts_with" && name != "^@") || call.arguments.size() != 2) return {};
   const auto column = terms_.ReadScalar(*call.arguments[0]);
-  const auto pattern = column && column->kind == TypeKind::kString ? ConstantOf(*call.arguments[1]) : std::nullopt;
+  const auto pattern =
+      column && column->kind == TypeKind::kString ? ConstantOf(context_, *call.arguments[1]) : std::nullopt;
   if (!pattern || pattern->IsNull()) return {};
   const std::string_view text = db::StringValue::Get(*pattern);
   const std::string_view prefix = is_like ? text.substr(0, text.find_first_of("%_")) : text;
@@ -215,13 +201,11 @@ Predicate PredicateReader::ReadSimple(const Expression& condition) const {
 }
 
 Condition PredicateReader::Read(const Expression& condition) const {
-  if (condition.GetExpressionClass() != ExpressionClass::BOUND_CONJUNCTION) return {ReadSimple(condition)};
-  std::vector<Condition> parts;
-  for (const auto& child : OperandsOf(condition)) parts.push_back(Read(*child));
-  if (condition.GetExpressionType() == ExpressionType::CONJUNCTION_OR) return Condition::Either(std::move(parts));
-  Condition all;
-  for (Condition& part : parts) all.Restrict(std::move(part));
-  return all;
+  return ReadConjunctions(condition, [&](const Expression& part) {
+    Condition known = ClueReader(context_, terms_).Read(part);
+    known.all = ReadSimple(part);
+    return known;
+  });
 }
 
 bool RestrictByFilter(Predicate& predicate, const Field& column, const TableFilter& filter) {

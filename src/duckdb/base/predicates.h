@@ -27,7 +27,6 @@ class PredicateReader {
   std::optional<InList> ReadInList(const Expression& condition) const;
 
  private:
-  std::optional<Value> ConstantOf(const Expression& expression) const;
   // The constants of `operand IN (…)`.
   std::optional<db::vector<Value>> ListOf(const Expression& condition) const;
   Predicate ReadSimple(const Expression& condition) const;

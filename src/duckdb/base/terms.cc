@@ -4,9 +4,7 @@
 #include "table/parse_term.h"
 
 namespace lakedex::duck {
-namespace {
 
-// Whether a cast keeps every value the Scalar that it is.
 bool IsWidening(const LogicalType& from, const LogicalType& to) {
   if (from == to) return true;
   if (from.id() == LogicalTypeId::FLOAT) return to.id() == LogicalTypeId::DOUBLE;
@@ -18,6 +16,8 @@ bool IsWidening(const LogicalType& from, const LogicalType& to) {
          db::GetTypeIdSize(from.InternalType()) < db::GetTypeIdSize(to.InternalType());
 }
 
+namespace {
+
 // The cast of a nested value is none of these.
 const Expression* WithoutWidening(const Expression* expression) {
   const Expression* inner = CastOperand(*expression);
@@ -26,6 +26,15 @@ const Expression* WithoutWidening(const Expression* expression) {
 }
 
 }  // namespace
+
+std::optional<Value> ConstantOf(ClientContext& context, const Expression& expression) {
+  if (const Value* constant = AsConstant(expression)) return *constant;
+  Value value;
+  if (!expression.IsFoldable() || !db::ExpressionExecutor::TryEvaluateScalar(context, expression, value)) {
+    return std::nullopt;
+  }
+  return value;
+}
 
 std::optional<Field> TermReader::Read(const Expression& expression) const {
   if (const auto column = AsColumn(expression)) return resolve_(*column);

@@ -8,6 +8,11 @@
 
 namespace lakedex::duck {
 
+// Whether a cast keeps every value the Scalar that it is.
+bool IsWidening(const LogicalType& from, const LogicalType& to);
+// Nothing unless it needs no row, and does not fail.
+std::optional<Value> ConstantOf(ClientContext& context, const Expression& expression);
+
 // Recognises the expressions that are terms of a table.
 class TermReader {
  public:

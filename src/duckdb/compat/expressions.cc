@@ -43,6 +43,16 @@ const Expression* CastOperand(const Expression& expression) {
   return cast == nullptr ? nullptr : cast->child.get();
 }
 
+const Expression* UnnestOperand(const Expression& expression) {
+  const auto* unnest = As<db::BoundUnnestExpression>(expression);
+  return unnest == nullptr ? nullptr : unnest->child.get();
+}
+
+std::optional<idx_t> AsLambdaInput(const Expression& expression) {
+  const auto* input = As<db::BoundReferenceExpression>(expression);
+  return input == nullptr ? std::nullopt : std::optional(input->index);
+}
+
 std::vector<Comparison> AsComparisons(const Expression& expression) {
   if (const auto* one = As<db::BoundComparisonExpression>(expression)) {
     return {{one->GetExpressionType(), one->left.get(), one->right.get()}};
@@ -110,6 +120,16 @@ std::optional<FunctionCall> AsCall(const Expression& expression) {
 const Expression* CastOperand(const Expression& expression) {
   if (!db::BoundCastExpression::IsCast(expression)) return nullptr;
   return &db::BoundCastExpression::Child(expression.Cast<db::BoundFunctionExpression>());
+}
+
+const Expression* UnnestOperand(const Expression& expression) {
+  const auto* unnest = As<db::BoundUnnestExpression>(expression);
+  return unnest == nullptr ? nullptr : unnest->Child().get();
+}
+
+std::optional<idx_t> AsLambdaInput(const Expression& expression) {
+  const auto* input = As<db::BoundReferenceExpression>(expression);
+  return input == nullptr ? std::nullopt : std::optional(input->Index());
 }
 
 std::vector<Comparison> AsComparisons(const Expression& expression) {

@@ -34,6 +34,9 @@ const Value* AsConstant(const Expression& expression);
 std::optional<ColumnReference> AsColumn(const Expression& expression);
 std::optional<FunctionCall> AsCall(const Expression& expression);
 const Expression* CastOperand(const Expression& expression);
+const Expression* UnnestOperand(const Expression& expression);
+// In the body of a lambda: the place of a parameter, or of a captured value.
+std::optional<idx_t> AsLambdaInput(const Expression& expression);
 // One, or the two of a BETWEEN.
 std::vector<Comparison> AsComparisons(const Expression& expression);
 

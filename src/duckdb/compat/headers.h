@@ -22,8 +22,10 @@
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
+#include <duckdb/function/lambda_functions.hpp>
 #include <duckdb/function/scalar/string_common.hpp>
 #include <duckdb/function/scalar/struct_utils.hpp>
+#include <duckdb/function/scalar/variant_utils.hpp>
 #include <duckdb/function/table/arrow.hpp>
 #include <duckdb/logging/logger.hpp>
 #include <duckdb/main/attached_database.hpp>

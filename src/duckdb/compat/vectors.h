@@ -24,6 +24,18 @@ inline Vector& StructField(Vector& structs, idx_t place) {
   return *db::StructVector::GetEntries(structs)[place];
 }
 
+inline char* MutableBytes(db::BufferHandle& buffer) {
+  return reinterpret_cast<char*>(buffer.Ptr());
+}
+
+// `variant` is not NULL.
+inline Value ValueWithin(const Value& variant) {
+  Vector one(variant);
+  db::RecursiveUnifiedVectorFormat format;
+  Vector::RecursiveToUnifiedFormat(one, 1, format);
+  return db::VariantUtils::ConvertVariantToValue(db::UnifiedVariantVectorData(format), 0, 0);
+}
+
 inline void SetSize(Vector& /*flat*/, idx_t /*count*/) {}
 
 inline void SetRows(DataChunk& chunk, idx_t count) {
@@ -57,6 +69,14 @@ inline db::ValidityMask& MutableValidity(Vector& flat) {
 
 inline Vector& StructField(Vector& structs, idx_t place) {
   return db::StructVector::GetEntries(structs)[place];
+}
+
+inline char* MutableBytes(db::BufferHandle& buffer) {
+  return reinterpret_cast<char*>(buffer.GetDataMutable());
+}
+
+inline Value ValueWithin(const Value& variant) {
+  return db::VariantValue::GetValue(variant);
 }
 
 inline void SetSize(Vector& flat, idx_t count) {

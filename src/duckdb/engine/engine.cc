@@ -10,6 +10,7 @@
 #include "duckdb/base/values.h"
 #include "duckdb/catalog/catalog_tables.h"
 #include "duckdb/entries/entry_reader.h"
+#include "duckdb/entries/exchange.h"
 #include "duckdb/entries/sorter.h"
 #include "duckdb/files/casts.h"
 #include "duckdb/files/column_chunks.h"
@@ -158,6 +159,10 @@ bool DuckEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter&
   ParallelFor(threads(), std::min(threads(), reader.task_count()), [&](size_t /*thread*/) { sorter.Add(reader); });
   sorter.Write(threads(), run);
   return reader.met_missing_ids();
+}
+
+std::unique_ptr<Exchange> DuckEngine::Scatter(const Io& io, const EntrySource& source, size_t partitions) {
+  return ScatterOnThreads(context_, io, source, partitions, steps_);
 }
 
 // A bound that was cut short may be no text, and no UUID.

@@ -45,6 +45,7 @@ class DuckEngine : public Engine {
 
   bool WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) override;
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
+  std::unique_ptr<Exchange> Scatter(const Io& io, const EntrySource& source, size_t partitions) override;
   Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) override;
   void ExpectRows(uint64_t rows) override { expected_rows_ += rows; }
   void FinishRows(uint64_t rows) override { steps_ += 2 * rows; }

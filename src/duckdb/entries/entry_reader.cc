@@ -4,7 +4,7 @@
 
 namespace lakedex::duck {
 
-EntryReader::EntryReader(ClientContext& context, const Io& io, const EntrySource& source)
+EntryReader::EntryReader(ClientContext& context, const Io& io, const EntrySource& source, bool keeps_files_whole)
     : context_(context),
       io_(io),
       source_(source),
@@ -20,7 +20,7 @@ EntryReader::EntryReader(ClientContext& context, const Io& io, const EntrySource
   files_.checks_ids = files_.reads_once = true;
   for (const auto& [file, omission] : source.files) {
     omitted_.push_back(omission ? std::make_shared<Bitmap>(omission->All()) : nullptr);
-    if (source.runs.empty()) files_.Add(file);
+    if (source.runs.empty()) keeps_files_whole ? files_.AddWhole() : files_.Add(file);
   }
   for (const EntrySource::OldRun& old : source.runs) {
     for (size_t leaf = 0; leaf < old.run->header().leaves.size(); ++leaf) leaves_.push_back({&old, leaf});

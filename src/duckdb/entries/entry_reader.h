@@ -25,8 +25,8 @@ class EntryReader {
  public:
   using Consume = std::function<void(DataChunk& entries)>;
 
-  // All three must outlive the reader.
-  EntryReader(ClientContext& context, const Io& io, const EntrySource& source);
+  // All three must outlive the reader. With `keeps_files_whole`, one thread reads all of a file, in order.
+  EntryReader(ClientContext& context, const Io& io, const EntrySource& source, bool keeps_files_whole = false);
 
   size_t task_count() const { return source_.runs.empty() ? files_.size() : leaves_.size(); }
   // Reads tasks until none is left. After a failure on one thread, the others stop too.

@@ -33,7 +33,9 @@ bool EndsNeed(db::LogicalOperator& op, OrderNeed need) {
          (is_join && need != OrderNeed::kSampled);
 }
 
-void Mark(db::LogicalOperator& op, OrderNeed need, std::map<TableIndex, OrderNeed>& of_ctes) {
+void Mark(db::LogicalOperator& op, OrderNeed need, std::map<TableIndex, OrderNeed>& of_ctes,
+          const db::LogicalOperator* numbering = nullptr) {
+  if (const db::LogicalOperator* own = NumberingOf(op)) numbering = own;
   if (ScanBind* scan = ScanAt(op)) scan->needs_order = need != OrderNeed::kNone;
   if (op.type == Type::LOGICAL_CTE_REF) {
     OrderNeed& of_cte = of_ctes[op.Cast<db::LogicalCTERef>().cte_index];
@@ -41,10 +43,11 @@ void Mark(db::LogicalOperator& op, OrderNeed need, std::map<TableIndex, OrderNee
   }
   if (op.type == Type::LOGICAL_MATERIALIZED_CTE) {
     Mark(*op.children[1], need, of_ctes);
-    return Mark(*op.children[0], of_ctes[op.Cast<db::LogicalCTE>().table_index], of_ctes);
+    return Mark(*op.children[0], of_ctes[op.Cast<db::LogicalCTE>().table_index], of_ctes, numbering);
   }
-  const OrderNeed below = std::max(NeedOf(op), EndsNeed(op, need) ? OrderNeed::kNone : need);
-  for (auto& child : op.children) Mark(*child, below, of_ctes);
+  const OrderNeed below =
+      std::max(&op == numbering ? OrderNeed::kNone : NeedOf(op), EndsNeed(op, need) ? OrderNeed::kNone : need);
+  for (auto& child : op.children) Mark(*child, below, of_ctes, numbering);
 }
 
 }  // namespace

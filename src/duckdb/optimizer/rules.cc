@@ -35,7 +35,10 @@ void RegisterOptimizerRules(db::DBConfig& config) {
   };
   hook.optimize_function = [](db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
     PassNeedForOrder(*plan);
-    Translating([&] { ApplyRules(input.context, *plan); });
+    Translating([&] {
+      PassCluesOfElements(input.context, *plan);
+      ApplyRules(input.context, *plan);
+    });
   };
   db::OptimizerExtension::Register(config, std::move(hook));
 }

@@ -10,6 +10,9 @@ void RegisterOptimizerRules(db::DBConfig& config);
 // Marks the scans whose rows the plan numbers, pairs or samples in the order in which they come.
 void PassNeedForOrder(db::LogicalOperator& plan);
 
+// Gives scans the clues of filters on the elements of their lists, which DuckDB does not push down.
+void PassCluesOfElements(ClientContext& context, db::LogicalOperator& plan);
+
 // Each looks at one operator.
 void PassJoinKeys(ClientContext& context, db::LogicalOperator& op);
 void PassHashedTerms(ClientContext& context, db::LogicalOperator& op);

@@ -34,6 +34,25 @@ bool DropsUnmatchedProbes(JoinType type) {
 
 }  // namespace
 
+db::LogicalOperator* OuterRowsOf(db::LogicalOperator& op) {
+  if (op.type == db::LogicalOperatorType::LOGICAL_DELIM_JOIN)
+    return op.children[op.Cast<db::LogicalComparisonJoin>().delim_flipped ? 1 : 0].get();
+  // DuckDB 2 turns such a join into a CTE.
+  const bool is_rewritten = op.type == db::LogicalOperatorType::LOGICAL_MATERIALIZED_CTE &&
+                            TextOf(op.Cast<db::LogicalCTE>().ctename).starts_with("__duckdb_delim_");
+  return is_rewritten ? op.children[0].get() : nullptr;
+}
+
+db::LogicalOperator* NumberingOf(db::LogicalOperator& op) {
+  using Type = db::LogicalOperatorType;
+  db::LogicalOperator* below = OuterRowsOf(op);
+  while (below != nullptr && (below->type == Type::LOGICAL_PROJECTION || below->type == Type::LOGICAL_FILTER))
+    below = below->children.front().get();
+  if (below == nullptr || below->type != Type::LOGICAL_WINDOW || below->expressions.size() != 1) return nullptr;
+  const std::string& name = TextOf(below->expressions.front()->GetAlias());
+  return name == "delim_index" || name == "limit_rownum" ? below : nullptr;
+}
+
 bool IsEquality(const Comparison& condition) {
   return condition.type == ExpressionType::COMPARE_EQUAL || condition.type == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
 }

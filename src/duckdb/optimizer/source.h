@@ -11,6 +11,11 @@ ScanBind* ScanAt(db::LogicalOperator& op);
 // scan has the next as its first child.
 std::optional<Field> TermAbove(db::LogicalOperator& op, db::LogicalGet& get, const Expression& expression);
 
+// Null unless `op` runs a correlated subquery or a lateral join. Else the side with the outer rows.
+db::LogicalOperator* OuterRowsOf(db::LogicalOperator& op);
+// The window by which DuckDB tells such rows apart, if any. It needs no order, and no row but its own.
+db::LogicalOperator* NumberingOf(db::LogicalOperator& op);
+
 bool IsEquality(const Comparison& condition);
 // Null unless `op` is a join on some equality.
 db::LogicalComparisonJoin* HashJoinAt(db::LogicalOperator& op);

@@ -46,13 +46,23 @@ void Encode(const Condition& condition, std::string& out) {
     PutVarint(out, (is_lowest ? 2 : 0) + (is_inclusive ? 1 : 0));
     if (!is_lowest) end.Encode(out);
   };
-  PutVarint(out, condition.all.size());
-  for (const auto& [term, values] : condition.all) {
+  const auto put_term = [&](const Term& term) {
     PutZigzag(out, term.id);
     PutVarint(out, term.path.size());
     for (const int id : term.path) PutZigzag(out, id);
     put(term.entry, false);
     PutVarint(out, term.extractor_number());
+  };
+  PutVarint(out, condition.clues.size());
+  for (const auto& [term, test, values] : condition.clues) {
+    put_term(term);
+    PutFixed(out, test);
+    PutVarint(out, values.size());
+    for (const Scalar& value : values) value.Encode(out);
+  }
+  PutVarint(out, condition.all.size());
+  for (const auto& [term, values] : condition.all) {
+    put_term(term);
     PutVarint(out, values.ranges().size());
     for (const Range& range : values.ranges()) {
       put(range.low, range.low_inclusive);
@@ -156,6 +166,7 @@ std::vector<Output> OutputsOf(const db::LogicalGet& get) {
 std::shared_ptr<ScanRequest> RequestOf(const ScanBind& bind, const std::vector<Output>& outputs, bool is_running) {
   auto request = std::make_shared<ScanRequest>(ScanRequest{.predicate = bind.condition.all,
                                                            .alternatives = bind.condition.any,
+                                                           .clues = bind.condition.clues,
                                                            .ends = bind.ends,
                                                            .stops_early = bind.stops_early,
                                                            .needs_order = bind.needs_order,

@@ -54,12 +54,13 @@ RunHeader RunHeader::Decode(std::string_view bytes) {
   std::vector<Field> columns(in.Length());
   for (Field& column : columns) column = Field::Decode(in);
   if (key_count == 0 || key_count > columns.size()) Fail(ErrorKind::kCorrupt, "its keys are not among its columns");
-  if (!std::ranges::all_of(columns, IsStorable) ||
-      !std::ranges::all_of(std::span(columns).first(key_count), &Field::is_scalar)) {
-    Fail(ErrorKind::kCorrupt, "a column's type is not valid");
-  }
   const uint64_t flags = in.Varint();
-  RunHeader header{Layout(std::move(columns), key_count, DecodeKind(flags / 2, key_count, in)), flags % 2 != 0};
+  KindPtr kind = DecodeKind(flags / 2, key_count, in);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (i < key_count ? kind->Refusal(i, columns[i]) != nullptr : !IsStorable(columns[i]))
+      Fail(ErrorKind::kCorrupt, "a column's type is not valid");
+  }
+  RunHeader header{Layout(std::move(columns), key_count, std::move(kind)), flags % 2 != 0};
   header.constant_ids.resize(in.Length());
   for (int& id : header.constant_ids) id = static_cast<int>(in.Zigzag());
   header.file_count = in.Varint();

@@ -62,18 +62,33 @@ void RunWriter::AddLeaf(size_t slice, std::string_view bytes, const LeafDirector
 }
 
 void RunWriter::AdoptLeaf(uint64_t number, const Section& file, const LeafDirectory& directory) {
-  elsewhere_.adopt(Run::LeafName(stem_, number, layout_), file.size);
-  const std::scoped_lock lock(mutex_);
-  LeafInfo& info = leaves_.emplace_back(LeafOf(0, directory)).info;
-  info.number = number;
-  info.file = file;
+  Adopt(LeafOf(0, directory), number, file);
 }
 
-void RunWriter::AddOpaqueLeaf(std::string_view bytes, std::string directory, uint64_t blocks, uint64_t rows) {
-  Leaf leaf{0, {.rows = rows, .blocks = blocks}, KeyBounds(layout_.key_count()), std::move(directory)};
+RunWriter::Leaf RunWriter::OpaqueLeafOf(size_t slice, std::string directory) const {
+  Leaf leaf{slice, {}, KeyBounds(layout_.key_count()), std::move(directory)};
   const std::vector<Scalar> nulls(layout_.key_count());
   leaf.bounds.Add(nulls, nulls);
+  return leaf;
+}
+
+void RunWriter::AddOpaqueLeaf(size_t slice, std::string_view bytes, std::string directory, uint64_t blocks,
+                              uint64_t rows) {
+  Leaf leaf = OpaqueLeafOf(slice, std::move(directory));
+  leaf.info = {.rows = rows, .blocks = blocks};
   Add(std::move(leaf), bytes);
+}
+
+void RunWriter::AdoptOpaqueLeaf(size_t slice, uint64_t number, const Section& file, std::string directory) {
+  Adopt(OpaqueLeafOf(slice, std::move(directory)), number, file);
+}
+
+void RunWriter::Adopt(Leaf leaf, uint64_t number, const Section& file) {
+  elsewhere_.adopt(Run::LeafName(stem_, number, layout_), file.size);
+  leaf.info.number = number;
+  leaf.info.file = file;
+  const std::scoped_lock lock(mutex_);
+  leaves_.push_back(std::move(leaf));
 }
 
 void RunWriter::AddTagged(const std::string& tag, std::string bytes) {
@@ -93,7 +108,7 @@ void RunWriter::Add(Leaf leaf, std::string_view bytes) {
 RunRef RunWriter::Finish(const std::vector<RunFile>& files, bool by_mapped_names, std::string calendar) {
   RunHeader header{.layout = layout_, .by_mapped_names = by_mapped_names, .bounds = KeyBounds(layout_.key_count())};
   header.calendar = std::move(calendar);
-  RunRef ref{.stem = stem_, .leaves = leaves_.size()};
+  RunRef ref{.stem = stem_, .rows = rows_, .leaves = leaves_.size()};
   std::string out;
   std::ranges::stable_sort(leaves_, {}, &Leaf::slice);
   for (Leaf& leaf : leaves_) {

@@ -22,7 +22,7 @@ class RunWriter {
 
   // For an engine whose workers write the leaves themselves.
   struct Elsewhere {
-    // A leaf's path is this, "-", its number and ".parquet".
+    // A leaf's path is this, "-", its number and its kind's extension.
     std::string stem_path;
     std::function<void(const std::string& name, uint64_t bytes)> adopt;
   };
@@ -39,8 +39,12 @@ class RunWriter {
   void AdoptLeaf(uint64_t number, const Section& file, const LeafDirectory& directory);
   // Leaves are in key order by `slice`, then by the order of the calls.
   void AddLeaf(size_t slice, std::string_view bytes, const LeafDirectory& directory);
-  // A leaf in a form of its kind's own, which has no key bounds. Such leaves are in the order of the calls.
-  void AddOpaqueLeaf(std::string_view bytes, std::string directory, uint64_t blocks, uint64_t rows);
+  // A leaf in a form of its kind's own, which has no key bounds.
+  void AddOpaqueLeaf(size_t slice, std::string_view bytes, std::string directory, uint64_t blocks = 0,
+                     uint64_t rows = 0);
+  void AdoptOpaqueLeaf(size_t slice, uint64_t number, const Section& file, std::string directory);
+  // For rows that no single leaf stands for.
+  void CountRows(uint64_t rows) { rows_ += rows; }
   // See RunHeader::tagged.
   void AddTagged(const std::string& tag, std::string bytes);
   // Some entry has a value below its primitive column's `modern_from`.
@@ -57,7 +61,9 @@ class RunWriter {
   };
 
   Leaf LeafOf(size_t slice, const LeafDirectory& directory) const;
+  Leaf OpaqueLeafOf(size_t slice, std::string directory) const;
   void Add(Leaf leaf, std::string_view bytes);
+  void Adopt(Leaf leaf, uint64_t number, const Section& file);
 
   std::string stem_;
   Layout layout_;
@@ -66,6 +72,7 @@ class RunWriter {
   std::mutex mutex_;
   std::vector<Leaf> leaves_;
   std::map<std::string, std::string> tagged_;
+  std::atomic<uint64_t> rows_ = 0;
   std::atomic<bool> has_ancient_ = false;
 };
 

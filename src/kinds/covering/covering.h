@@ -36,6 +36,7 @@ class Covering : public IndexKind, public EntryOrder, public std::enable_shared_
 
   // In planning.cc.
   Offer Judge(const Inquiry& inquiry) const override;
+  std::unique_ptr<Pruner> JudgeInOr(const Inquiry& inquiry) const override;
   Rejection Unsearched(const Definition& definition, const Schema& schema) const override;
 
   // In estimates.cc and sizes.cc.

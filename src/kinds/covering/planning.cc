@@ -17,15 +17,7 @@ bool MayServeWhole(const Inquiry& inquiry) {
 Offer Covering::Judge(const Inquiry& inquiry) const {
   const auto& [io, index, head, snapshot, asked, options] = inquiry;
   const Definition& definition = head->definition;
-  if (!asked->source_column.empty()) {
-    return Rejection{index.name(), "SOURCE_COLUMN",
-                     Concat("The query reads ", Quote(asked->source_column), ", which only the table can give.")};
-  }
-  if (asked->needs_order) {
-    return Rejection{index.name(), "ROW_ORDER",
-                     "The query numbers, pairs or samples rows in the table's order. Give its window an ORDER BY, take "
-                     "a bernoulli sample with no seed, or use an index that only rules out files."};
-  }
+  if (auto rejection = inquiry.IfWholeFilesAreNeeded()) return std::move(*rejection);
   const bool has_ends = HasEnds(definition, *asked);
   if (!IsFiltered(definition, *asked) && !has_ends && !MayServeWhole(inquiry)) {
     return UnfilteredRejection(definition, *snapshot, *asked);

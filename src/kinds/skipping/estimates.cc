@@ -7,17 +7,6 @@
 namespace lakedex::skipping {
 namespace {
 
-class SketchSizes final : public advisor::Sizes {
- public:
-  explicit SketchSizes(double bytes) : bytes_(bytes) {}
-
-  double OfKeys() override { return bytes_; }
-  double OfColumn(const Term& /*term*/) override { return 0; }
-
- private:
-  double bytes_;
-};
-
 // How many of the files that the plain scan reads no sketch rules out. Nothing if none can judge.
 struct Passing {
   const Skipping& kind;
@@ -94,7 +83,7 @@ std::unique_ptr<advisor::Sizes> Skipping::SizesOn(const std::vector<Term>& keys,
     per_file += cost::WidthOf(column.field) * (is_listed ? distinct / 2 : 1);
     if ((sketches_[key] & kBloom) != 0) per_file += bloom::kBlockBytes + (distinct * bloom::BytesPerValue(rate_));
   }
-  return std::make_unique<SketchSizes>(per_file * files);
+  return std::make_unique<advisor::FixedSize>(per_file * files);
 }
 
 }  // namespace lakedex::skipping

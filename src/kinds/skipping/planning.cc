@@ -27,7 +27,7 @@ struct LeafFiles {
   std::vector<std::pair<size_t, size_t>> places;
 };
 
-std::vector<LeafFiles> FindInLeaves(const Io& io, const Coverage& coverage, const std::vector<FileScan>& files) {
+std::vector<LeafFiles> FindInLeaves(const Io& io, const Coverage& coverage, std::span<const FileScan> files) {
   std::vector<LeafFiles> found;
   for (const RunCoverage& run : coverage.runs) {
     std::vector<std::pair<size_t, size_t>> numbers;
@@ -49,8 +49,9 @@ std::vector<LeafFiles> FindInLeaves(const Io& io, const Coverage& coverage, cons
   return found;
 }
 
-bool CanJudgeValues(const Skipping& kind, size_t key, const ValueSet& values) {
-  return kind.CanJudge(key, static_cast<double>(values.ranges().size()), values.has_only_points());
+bool CanJudgeTest(const Skipping& kind, const Definition& definition, const KeyTest& test) {
+  return test.values != nullptr && *test.term == definition.keys[test.key].term &&
+         kind.CanJudge(test.key, static_cast<double>(test.values->ranges().size()), test.values->has_only_points());
 }
 
 // Whether the run's Bloom filters of a key may have one of these values under another calendar.
@@ -65,14 +66,17 @@ class SketchPruner final : public Pruner {
   SketchPruner(std::shared_ptr<const Skipping> kind, Index index, IndexVersion version)
       : Pruner(std::move(index), std::move(version)), kind_(std::move(kind)) {}
 
-  bool CanJudge(size_t key, const ValueSet& values) const override { return CanJudgeValues(*kind_, key, values); }
+  bool CanJudge(const KeyTest& test) const override { return CanJudgeTest(*kind_, version().state->definition, test); }
 
-  PrunerUse Judge(const Io& io, std::span<const Test> tests, const std::vector<FileScan>& files) const override {
+  PrunerUse Judge(const Io& io, std::span<const KeyTest> tests, std::span<FileScan> files,
+                  Verdicts& verdicts) override {
     const std::vector<LeafFiles> leaves = FindInLeaves(io, *version().coverage, files);
+    if (leaves.empty()) return {};
     PrunerUse use{index().name()};
     for (const LeafFiles& own : leaves) use.files.push_back(own.run->LeafPath(own.leaf));
     std::mutex mutex;
-    for (const Test& test : tests) {
+    for (const KeyTest& test : tests) {
+      std::vector<Rows>& verdict = verdicts[&test - tests.data()];
       const ValueSet& values = *test.values;
       const bool probes =
           kind_->FitsBloom(test.key, static_cast<double>(values.ranges().size()), values.has_only_points());
@@ -85,7 +89,7 @@ class SketchPruner final : public Pruner {
                                                .MayHold(test.key, values, filters ? &hashes : nullptr, bytes);
         const std::scoped_lock lock(mutex);
         use.bytes += bytes;
-        for (const auto& [file, in_leaf] : leaves[leaf].places) (*test.may_hold)[file] = may_hold[in_leaf];
+        for (const auto& [file, in_leaf] : leaves[leaf].places) verdict[file] = may_hold[in_leaf] ? nullptr : NoRows();
       });
     }
     return use;
@@ -104,7 +108,7 @@ class SketchPruner final : public Pruner {
 
 Offer Skipping::Judge(const Inquiry& inquiry) const {
   const Definition& definition = inquiry.definition();
-  const auto can_judge = [this](size_t key, const ValueSet& values) { return CanJudgeValues(*this, key, values); };
+  const auto can_judge = [&](const KeyTest& test) { return CanJudgeTest(*this, definition, test); };
   if (!Pruning::Concerns(definition, *inquiry.request, can_judge) && !AwaitsKeys(definition, *inquiry.request)) {
     return Unsearched(definition, inquiry.snapshot->schema());
   }

@@ -75,7 +75,7 @@ void SketchLeaf::Write(std::span<const FileSketches> files, uint64_t rows, RunWr
       Section::Append(leaf, bytes).Encode(directory);
     }
   }
-  run.AddOpaqueLeaf(leaf, std::move(directory), files.size(), rows);
+  run.AddOpaqueLeaf(0, leaf, std::move(directory), files.size(), rows);
 }
 
 SketchLeaf::SketchLeaf(const Io& io, const Run& run, size_t leaf)

@@ -11,11 +11,6 @@ uint64_t KeptRows(const RunFile& one) {
   return one.file.rows - (one.omission ? one.omission->All().CountIn(0, one.file.rows) : 0);
 }
 
-bool OmitAlike(const Omission* left, const Omission* right) {
-  if (left == nullptr || right == nullptr) return left == right;
-  return left->All().size() == right->All().size() && left->All().ContainsAll(right->All());
-}
-
 using SketchVisitor = std::function<void(size_t file, FileSketches sketches)>;
 
 void SketchTable(const Workspace& work, const EntrySource& source, const SketchVisitor& visit) {

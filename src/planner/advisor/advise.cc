@@ -104,8 +104,8 @@ void Reject(const PlannedIndex& index, const Definition& definition, const ScanM
     if (!index.Holds(term)) lacked.push_back(TermText(schema, term));
   }
   const bool is_searched = IsSearchable(definition, [&](const Term& term) { return scan.lookups.contains(term); });
-  if (!is_searched || (!definition.kind->stores_entries() && std::isinf(access.fetching.cost))) {
-    Rejection rejection = definition.kind->planning().Unsearched(definition, schema);
+  if (definition.kind->stores_entries() ? !is_searched : std::isinf(access.fetching.cost)) {
+    Rejection rejection = access.rejection.value_or(definition.kind->planning().Unsearched(definition, schema));
     forecast.code = std::move(rejection.code);
     forecast.message = std::move(rejection.message);
   } else if (access.covered.entries && !lacked.empty()) {

@@ -37,4 +37,16 @@ class Sizes {
   virtual double OfColumn(const Term& term) = 0;
 };
 
+// Of an index that includes no columns.
+class FixedSize final : public Sizes {
+ public:
+  explicit FixedSize(double bytes) : bytes_(bytes) {}
+
+  double OfKeys() override { return bytes_; }
+  double OfColumn(const Term& /*term*/) override { return 0; }
+
+ private:
+  double bytes_;
+};
+
 }  // namespace lakedex::advisor

@@ -9,7 +9,7 @@ class KindEstimates {
  public:
   virtual ~KindEstimates() = default;
 
-  // The sample has all the keys, and the scan reads some file.
+  // The sample has all the scalar keys, and the scan reads some file.
   virtual Access Through(const std::vector<Term>& keys, const ScanModel& scan, const Sample& sample) const = 0;
   // The sample has rows. It and the schema must outlive the result.
   virtual std::unique_ptr<Sizes> SizesOn(const std::vector<Term>& keys, const Sample& sample,

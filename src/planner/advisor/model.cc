@@ -27,6 +27,15 @@ std::vector<Term> StoredColumns(const ScanShape& shape) {
   return columns;
 }
 
+void AddTestedTerms(const Condition& condition, std::set<Term>& terms) {
+  for (const auto& [term, values] : condition.all) terms.insert(term);
+  for (const Clue& clue : condition.clues)
+    terms.insert(clue.term.extractor == nullptr ? clue.term : clue.term.Parent());
+  for (const std::vector<Condition>& alternatives : condition.any) {
+    for (const Condition& one : alternatives) AddTestedTerms(one, terms);
+  }
+}
+
 }  // namespace
 
 double ShareHit(double throws, double places) {
@@ -77,8 +86,12 @@ double TableModel::BytesOf(const Design& design, const std::set<Term>& include) 
 
 Access Model::Through(const Design& design, const ScanModel& scan) const {
   const Sample& sample = SampleOf(scan);
-  const auto is_known = [&](const Term& key) { return sample.Find(key) != nullptr; };
-  if (!std::ranges::all_of(design.keys, is_known) || scan.files.files == 0) return {};
+  if (scan.files.files == 0) return {};
+  for (size_t key = 0; key < design.keys.size(); ++key) {
+    if (sample.Find(design.keys[key]) != nullptr) continue;
+    const auto column = tables_[scan.table].snapshot->schema().Resolve(design.keys[key]);
+    if (!column || column->is_scalar() || design.kind->Refusal(key, *column) != nullptr) return {};
+  }
   return design.kind->estimates().Through(design.keys, scan, sample);
 }
 
@@ -114,7 +127,7 @@ void Model::SampleTable(const Io& io, TableModel& table, const std::multimap<std
   for (const size_t place : table.scans) {
     const ScanShape& shape = *scans_[place].shape;
     if (shape.columns.size() <= kMostColumns) terms.insert(shape.columns.begin(), shape.columns.end());
-    for (const auto& [term, values] : shape.predicate) terms.insert(term);
+    AddTestedTerms({shape.predicate, shape.alternatives, shape.clues}, terms);
     for (const auto& [term, filter] : shape.blind_filters) terms.insert(term);
     for (const auto& [term, side] : shape.joins) terms.insert(term);
     for (const auto& [term, side] : shape.partners) terms.insert(term);

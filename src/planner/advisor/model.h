@@ -6,6 +6,7 @@
 #include "planner/advisor/sample.h"
 #include "planner/advisor/workload.h"
 #include "planner/choice.h"
+#include "planner/reasons.h"
 #include "planner/table_probe.h"
 
 namespace lakedex::advisor {
@@ -73,6 +74,8 @@ struct Access {
   // Of the index.
   double share_read = 0;
   double files_fetched = 0;
+  // Where the index does not apply, if the kind knows the cause.
+  std::optional<Rejection> rejection;
 };
 
 // For looking into an index at all.

@@ -108,6 +108,7 @@ ScanRecord RecordOf(const Io& io, const std::shared_ptr<const Snapshot>& snapsho
   ScanRecord record{ShapeOf(snapshot, request), PlanFiles::IndexesOf(plan), ListedRows(io, *snapshot)};
   const Predicate predicate = std::exchange(record.shape.predicate, {});
   record.shape.alternatives.clear();
+  record.shape.clues.clear();
   // The key of a map's entry is a value of the query too.
   for (Term& column : record.shape.columns) {
     while (!column.entry.is_null()) column = column.Parent();

@@ -10,6 +10,7 @@ ScanShape ShapeOf(std::shared_ptr<const Snapshot> snapshot, const ScanRequest& r
   ScanShape shape{.snapshot = std::move(snapshot),
                   .predicate = request.predicate,
                   .alternatives = request.alternatives,
+                  .clues = request.clues,
                   .stops_early = request.stops_early,
                   .hashed = request.hashed,
                   .needs_table = request.needs_order || !request.source_column.empty()};

@@ -46,8 +46,9 @@ struct ScanShape {
   // All that it selects or filters.
   std::vector<Term> columns;
   Predicate predicate;
-  // As in Condition::any.
+  // These two are as in Condition.
   std::vector<std::vector<Condition>> alternatives;
+  std::vector<Clue> clues;
   std::map<Term, BlindFilter> blind_filters;
   // The number of those that no index can use.
   int other_filters = 0;

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "index/runs/block.h"
+#include "support/memory_exchange.h"
 
 namespace lakedex::testing {
 
@@ -107,6 +108,21 @@ std::vector<Digest> TextEngine::Digests(const Io& io, const EntrySource& source)
     digest.hash_sum += Fingerprint(bytes);
   }
   return digests;
+}
+
+std::unique_ptr<Exchange> TextEngine::Scatter(const Io& io, const EntrySource& source, size_t partitions) {
+  auto exchange = std::make_unique<MemoryExchange>(io, source.layout, partitions);
+  const auto sink = exchange->Sink();
+  for (uint32_t number = 0; number < source.files.size(); ++number) {
+    const RunFile& one = source.files[number];
+    ReadRows(one.file, source.layout.columns(), source.on_missing, [&](uint64_t position, std::span<const Scalar> row) {
+      if (one.omission && one.omission->All().Contains(position)) return;
+      sink->StartRow(number, position);
+      for (size_t key = 0; key < row.size(); ++key) sink->AddInteger(key, row[key].integer());
+    });
+  }
+  sink->Finish();
+  return exchange;
 }
 
 Condition TextEngine::ParseCondition(const std::string& /*sql*/, const std::vector<Field>& /*columns*/) {

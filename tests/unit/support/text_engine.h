@@ -32,6 +32,7 @@ class TextEngine : public Engine {
 
   bool WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) override;
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
+  std::unique_ptr<Exchange> Scatter(const Io& io, const EntrySource& source, size_t partitions) override;
   Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) override;
   void ExpectRows(uint64_t /*rows*/) override {}
   std::string Show(const Scalar& /*value*/, const Field& /*column*/) override { return "?"; }
