@@ -193,9 +193,10 @@ lakedex_code lakedex_disable(lakedex_connection* connection);
  *
  * Those that change an index give a row per change: name, version, changed, files, bytes, operation, message, rows. */
 
-/* Options: keys, include, layout (sorted, hash, zorder), buckets, kind (covering, skipping), sketches (a struct that
- * gives each column minmax, bloom or values, or a list of them), false_positive_rate, format, options (a struct with
- * those of read_csv or read_json), partitions (a SQL predicate), if_not_exists, replace. */
+/* Options: keys, include, layout (sorted, hash, zorder), buckets, kind (covering, search, skipping), text (the columns
+ * to search by substring), sketches (a struct that gives each column minmax, bloom or values, or a list of them),
+ * false_positive_rate, format, options (a struct with those of read_csv or read_json), partitions (a SQL predicate),
+ * if_not_exists, replace. */
 lakedex_code lakedex_create_index(lakedex_connection* connection, const char* name, const char* source,
                                   const lakedex_values* options, struct ArrowArrayStream* out);
 /* Catches up with the table. Options: mode (incremental, full, quick), source (where the table is now). */
@@ -232,7 +233,7 @@ lakedex_code lakedex_verify_index(lakedex_connection* connection, const char* na
                                   struct ArrowArrayStream* out);
 
 /* The home's indexes. Options: source. Columns: name, source, kind, keys, include, layout, buckets, schema, location,
- * state, version, snapshot, bytes, coverage, sketches. */
+ * state, version, snapshot, bytes, coverage, sketches, text. */
 lakedex_code lakedex_indexes(lakedex_connection* connection, const lakedex_values* options,
                              struct ArrowArrayStream* out);
 /* Those columns, and: partitions, rows, runs, files, table_snapshot, covered_files, appended_files, appended_bytes,
@@ -263,7 +264,7 @@ lakedex_code lakedex_what_if(lakedex_connection* connection, const char* query, 
 lakedex_code lakedex_analyze(lakedex_connection* connection, const char* source, const lakedex_values* options,
                              struct ArrowArrayStream* out);
 /* The indexes to add. Options: queries (else those recorded in the last `days`), budget (bytes), engine, days.
- * Columns: name, source, kind, layout, keys, include, sketch, format, options, estimated_bytes, estimated_speedup,
+ * Columns: name, source, kind, layout, keys, include, sketch, text, format, options, estimated_bytes, estimated_speedup,
  * sql (which creates the index), queries, query_texts, problem. A row with a problem is a query that was left out. */
 lakedex_code lakedex_advise(lakedex_connection* connection, const lakedex_values* options,
                             struct ArrowArrayStream* out);

@@ -84,6 +84,19 @@ internal static class OperationTests
             dex.CreateIndex("t", "it's.txt", definition with { FalsePositiveRate = 2 }), "rate");
     }
 
+    public static void TestSearchIndex()
+    {
+        const string Query = "SELECT id FROM lakedex_scan('people') WHERE name LIKE '%ame-142%'";
+        using var dex = Open();
+        dex.CreateIndex("v", "people", new() { Kind = IndexKind.Search, Keys = ["id"] });
+        dex.CreateIndex("t", "people", new() { Text = ["name"] });
+        True(dex.DescribeIndex("v") is { Kind: IndexKind.Search, Keys: ["id"] });
+        True(dex.DescribeIndex("t") is { Kind: IndexKind.Search, Keys: [], Text: ["name"] });
+        dex.Execute("SET lakedex_force = true");
+        Same(142L, dex.One<long>(Query));
+        Items(["t"], dex.Explain(Query).IndexesUsed);
+    }
+
     public static async Task TestAdviceAndUsage()
     {
         const string Query = "SELECT name FROM lakedex_scan('crowd') WHERE id = 42";

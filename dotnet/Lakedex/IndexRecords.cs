@@ -24,7 +24,9 @@ public record IndexInfo
     public required IReadOnlyList<string> Keys { get; init; }
     /// <summary>The columns that are stored beside the keys.</summary>
     public required IReadOnlyList<string> Include { get; init; }
-    /// <summary>Null for a skipping index.</summary>
+    /// <summary>Of a search index, the columns that it searches by substring.</summary>
+    public required IReadOnlyList<string>? Text { get; init; }
+    /// <summary>Of a covering index.</summary>
     public required IndexLayout? Layout { get; init; }
     /// <summary>Of the hash layout.</summary>
     public required long? Buckets { get; init; }

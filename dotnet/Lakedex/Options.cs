@@ -9,6 +9,8 @@ public enum IndexKind
     Covering,
     /// <summary>Sketches of each file, which rule files out.</summary>
     Skipping,
+    /// <summary>The rows that hold each value, at any depth of a column, and each piece of text.</summary>
+    Search,
 }
 
 /// <summary>The order of a covering index's entries.</summary>
@@ -75,13 +77,17 @@ public record SourceOptions
         [("format", Format), ("options", ReaderOptions?.Count > 0 ? ReaderOptions : null)];
 }
 
-/// <summary>An index: keys for a covering one, or sketches for a skipping one. Columns are written as in SQL.</summary>
+/// <summary>An index. Columns are written as in SQL.</summary>
 public sealed record IndexDefinition : SourceOptions
 {
+    /// <summary>Unless given: search if there is text, skipping if there are sketches, and else covering.</summary>
+    public IndexKind? Kind { get; init; }
     /// <summary>The columns that queries filter or join on.</summary>
     public IReadOnlyList<string>? Keys { get; init; }
     /// <summary>The columns that are stored beside the keys.</summary>
     public IReadOnlyList<string>? Include { get; init; }
+    /// <summary>The columns that a search index searches by substring.</summary>
+    public IReadOnlyList<string>? Text { get; init; }
     /// <summary>Sorted, unless given.</summary>
     public IndexLayout? Layout { get; init; }
     /// <summary>Of the hash layout: 200, unless given.</summary>
@@ -97,6 +103,7 @@ public sealed record IndexDefinition : SourceOptions
     [
         .. Reading(), ("keys", Keys), ("include", Include), ("layout", Word(Layout)), ("buckets", Buckets),
         ("sketches", SketchNames()), ("false_positive_rate", FalsePositiveRate), ("partitions", Partitions),
+        ("kind", Word(Kind)), ("text", Text),
     ];
 
     private Dictionary<string, string[]>? SketchNames() =>

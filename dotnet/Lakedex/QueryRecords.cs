@@ -102,12 +102,14 @@ public sealed record Recommendation
     public required string Source { get; init; }
     /// <summary>What it stores.</summary>
     public required IndexKind Kind { get; init; }
-    /// <summary>Null for a skipping index.</summary>
+    /// <summary>Of a covering index.</summary>
     public required IndexLayout? Layout { get; init; }
     /// <summary>Of a skipping index, the columns with sketches.</summary>
     public required IReadOnlyList<string> Keys { get; init; }
     /// <summary>The columns to store beside the keys.</summary>
     public required IReadOnlyList<string> Include { get; init; }
+    /// <summary>Of a search index, the columns that it searches by substring.</summary>
+    public required IReadOnlyList<string>? Text { get; init; }
     /// <summary>Of each key of a skipping index.</summary>
     public required Sketches? Sketch { get; init; }
     /// <summary>The table's format.</summary>

@@ -114,6 +114,12 @@ def recommendation_of(row: dict[str, Any], options: dict[str, object] | None, de
     if row["sketch"]:
         definition["sketches"] = dict.fromkeys(row["keys"], row["sketch"])
         words += ["--sketch", ",".join(f"{key}={row['sketch']}" for key in row["keys"])]
+    elif row["kind"] == "search":
+        words += ["--kind", "search"]
+        for field, option in (("keys", "--key"), ("text", "--text")):
+            if row[field]:
+                definition[field] = row[field]
+                words += [option, ",".join(row[field])]
     else:
         definition |= {field: row[field] for field in ("keys", "include", "layout")}
         words += ["--key", ",".join(row["keys"])]

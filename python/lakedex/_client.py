@@ -79,6 +79,7 @@ class Client:
         include: Columns | None = None,
         *,
         kind: str | None = None,
+        text: Columns | None = None,
         layout: str | None = None,
         buckets: int | None = None,
         sketches: Mapping[str, Columns] | None = None,
@@ -95,6 +96,7 @@ class Client:
         Columns are written as in SQL. `partitions` is a SQL predicate: only matching files are covered.
         `layout` is `sorted`, `hash` or `zorder`. A `skipping` index has no keys, but `sketches`: for each column
         `minmax`, `bloom` or `values`, or a list of them.
+        A `search` index finds any value within each of its `keys`, and any substring of its `text` columns.
         `options` are those of DuckDB's `read_csv` or `read_json`.
         `replace` swaps an index of the same name atomically.
         """
@@ -105,6 +107,7 @@ class Client:
             self._table(source),
             keys=column_list("keys", keys),
             include=column_list("include", include),
+            text=column_list("text", text),
             kind=kind,
             layout=layout,
             buckets=buckets,
@@ -228,6 +231,7 @@ class Client:
         keys: Columns | None = None,
         include: Columns | None = None,
         *,
+        text: Columns | None = None,
         sketches: Mapping[str, Columns] | None = None,
         options: Mapping[str, object] | None = None,
         **create_options: Unpack[_WhatIfOptions],
@@ -242,6 +246,7 @@ class Client:
             self._table(source),
             keys=column_list("keys", keys),
             include=column_list("include", include),
+            text=column_list("text", text),
             sketches=sketch_map(sketches),
             options=dict(options) if options else None,
             **create_options,

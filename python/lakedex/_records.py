@@ -19,7 +19,7 @@ class Record:
 class IndexInfo(Record):
     """An index, and how much of its table it covers now."""
 
-    _listed = ("name", "kind", "layout", "keys", "include", "state", "version", "bytes", "coverage", "source")
+    _listed = ("name", "kind", "layout", "keys", "include", "text", "state", "version", "bytes", "coverage", "source")
 
     name: str
     source: str
@@ -40,6 +40,8 @@ class IndexInfo(Record):
     """The share of the table's bytes that is covered now, from 0 to 1. None if the table is out of reach."""
     sketches: dict[str, str] | None
     """Of a skipping index, by column. Several are joined by `+`."""
+    text: list[str] | None
+    """Of a search index, the columns that it searches by substring."""
 
 
 @dataclass(frozen=True)

@@ -68,8 +68,9 @@ def _table(name: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> s
     return f'<div class="scroll"><table id="{name}"><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table></div>'
 
 
-def _title(name: str, kind: str, keys: Sequence[str], include: Sequence[str], source: str) -> str:
-    columns = f"{kind} on {', '.join(keys)}" + (f", with {', '.join(include)}" if include else "")
+def _title(name: str, kind: str, keys: Sequence[str], include: Sequence[str], text: Sequence[str], source: str) -> str:
+    found_by = [*keys, *(f"the text of {column}" for column in text)]
+    columns = f"{kind} on {', '.join(found_by)}" + (f", with {', '.join(include)}" if include else "")
     return f"<b>{escape(name)}</b><small>{escape(columns)}</small><small>{escape(source)}</small>"
 
 
@@ -80,9 +81,8 @@ def _indexes(indexes: Sequence[IndexInfo], usage: Sequence[IndexUsage]) -> str:
     for index in indexes:
         use, coverage = uses.get(index.name), index.coverage or 0
         flags = [index.state.lower()] * (index.state != "ACTIVE") + ["unused"] * bool(use and use.unused)
-        title = _title(
-            index.name, index.layout or index.kind or "", index.keys or [], index.include or [], index.source or ""
-        )
+        kind = index.layout or index.kind or ""
+        title = _title(index.name, kind, index.keys or [], index.include or [], index.text or [], index.source or "")
         row = [
             title + "".join(f'<span class="flag">{flag}</span> ' for flag in flags),
             _bar(field_text("bytes", index.bytes), index.bytes or 0, largest),
@@ -125,12 +125,12 @@ def _advice(advice: Advice) -> str:
 
 def _proposal(one: Recommendation) -> str:
     given = one.definition
-    keys = given.get("keys") or list(given["sketches"])
+    kind, keys = given.get("layout") or given["kind"], given.get("keys") or list(given.get("sketches", ()))
     queries = "".join(
         f"<pre>-- query {number}\n{escape(text)}</pre>"
         for number, text in zip(one.queries, one.query_texts, strict=True)
     )
     return (
-        _title(one.name, given.get("layout") or given["kind"], keys, given.get("include", []), given["source"])
+        _title(one.name, kind, keys, given.get("include", []), given.get("text", []), given["source"])
         + f"<details><summary>Command and queries</summary><pre>{escape(one.command)}</pre>{queries}</details>"
     )

@@ -600,6 +600,18 @@ def test_a_mistyped_init_file_shows_no_secret(cli, tmp_path):
 
 
 class TestKinds:
+    def test_a_search_index(self, cli, new_table):
+        table = new_table()
+        table.append(*(people(range(part, 600, 6)) for part in range(6)))
+        cli("create", "i", table.root, "--kind", "search", "--key", "id", "--text", "name")
+        cli("create", "j", table.root, "--text", "name")
+        assert re.search(r"i +search +- +id +- +name", cli("list").stdout)
+        assert re.search(r"text:? +name", cli("describe", "j").stdout)
+        cli("delete", "j")
+        query = f"SELECT id FROM {table.scan()} WHERE name LIKE '%ame-142%'"
+        assert cli.json("sql", query) == [{"id": 142}]
+        assert cli.json("explain", query)["indexes_used"] == ["i"]
+
     def test_analyze_then_a_skipping_index(self, cli, lake, new_table):
         table = new_table()
         table.append(*(people(range(part, 600, 6)) for part in range(6)))

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 import lakedex
+from lakedex._report import report_page
 from support import files_under, flip_bit, literal, people
 
 OFFLINE = {"autoinstall_known_extensions": False}
@@ -374,3 +375,21 @@ def test_sketches_analysis_and_a_profile_in_html(dex, lake, new_table):
     assert "Bytes read" in html
     assert "&lt;b&gt;" in html
     assert "<b>" not in html
+
+
+def test_a_search_index_is_forecast_advised_and_reported(con, dex, tmp_path):
+    rows = "SELECT range AS id, [md5(id::VARCHAR)] AS tags, 'got ' || sha1(id::VARCHAR) AS line FROM range(200_000)"
+    source = tmp_path / "t.parquet"
+    con.execute(f"COPY ({rows}) TO {literal(source)}")
+    where = "line LIKE '%0716d9708d321ffb%'", "list_contains(tags, '70efdf2ec9b086079795c442636b55fb')"
+    queries = [f"SELECT id FROM read_parquet({literal(source)}) WHERE {one}" for one in where]
+    assert dex.what_if(queries[0], source, text="line").indexes_used
+    (advised,) = advice = dex.advise(queries[:1], budget=1e9)
+    assert "--kind search --text line" in advised.command
+    assert "search on the text of line" in report_page("home", [], [], advice)
+    advised.create()
+    dex.create_index("find", source, kind="search", keys=["id", "tags"])
+    for query, index in zip(queries, (advised.name, "find"), strict=True):
+        assert con.sql(query).fetchall() == [(17,)]
+        assert dex.explain(query).indexes_used == [index]
+    assert dex.describe_index(advised.name).text == ["line"]

@@ -45,6 +45,7 @@ def _add_create(add: AddCommand) -> None:
         "build an index on a table",
         f"NAME {_DEFINITION}",
         CREATE,
+        "find lake/events --kind search --key id,tags --text message",
         "mail lake/events --sketch email=bloom",
     )
     command.add_argument("name", metavar="NAME", help="the new index's name")
@@ -59,6 +60,7 @@ def _add_definition(command: ArgumentParser) -> None:
     for option, about in (
         ("--key", "columns that queries filter on"),
         ("--include", "columns to store beside the key"),
+        ("--text", "for a search index: columns to search by substring"),
     ):
         command.add_argument(
             option,
@@ -68,7 +70,7 @@ def _add_definition(command: ArgumentParser) -> None:
             help=f"{about}; repeats, and takes commas",
         )
     command.add_argument("--partitions", metavar="PREDICATE", help="cover only the files that match this SQL predicate")
-    command.add_argument("--kind", help="covering (the default) or skipping")
+    command.add_argument("--kind", help="covering (the default), search or skipping")
     command.add_argument(
         "--sketch",
         type=values.sketches,

@@ -21,7 +21,7 @@ def index_options(args: Namespace) -> dict[str, Any]:
     sketches: dict[str, list[str]] = {}
     for column, sketch in args.sketch:
         sketches.setdefault(column, []).append(sketch)
-    same = ("include", "kind", "layout", "buckets", "false_positive_rate", "format", "partitions")
+    same = ("include", "text", "kind", "layout", "buckets", "false_positive_rate", "format", "partitions")
     return {"keys": args.key, "sketches": sketches, "options": dict(args.option)} | {
         name: getattr(args, name) for name in same
     }

@@ -93,8 +93,8 @@ def _conflict(args: Namespace) -> str | None:
         moved = args.command == "refresh" and args.name is not None
         if (args.name is not None) + (args.source is not None and not moved) + args.all != 1:
             return "give exactly one of NAME, --source TABLE and --all"
-    if "key" in args and not args.key and not args.sketch:
-        return "give --key, or for a skipping index --sketch"
+    if "key" in args and not (args.key or args.text or args.sketch):
+        return "give --key, or for a search index --text, or for a skipping index --sketch"
     if "names" in args and args.names and args.source is not None:
         return "give names or --source TABLE, not both"
     if "file" in args and args.file is not None and args.sql is not None:

@@ -79,6 +79,19 @@ void TestSketchesAndReaderOptionsAreStructs(void) {
   lakedex_close(dex);
 }
 
+void TestSearchIndexFindsASubstring(void) {
+  lakedex_connection* dex = OpenWith(NULL, NULL);
+  const char* search = "SELECT name AS x FROM lakedex_scan('people') WHERE name LIKE '%ame-142%'";
+  OK(lakedex_create_index(dex, "t", "people", Option("text", "name"), NULL));
+  OK(lakedex_query(dex, "SET lakedex_force = true", NULL, NULL));
+  SAME(Answer(dex, search, NULL), "name-142");
+  OK(lakedex_explain(dex, search, NULL, &rows));
+  SAME(Column(&rows, "indexes_used"), "t");
+  OK(lakedex_indexes(dex, NULL, &rows));
+  SAME(Column(&rows, "text"), "name");
+  lakedex_close(dex);
+}
+
 void TestAdviceCanBeFollowed(void) {
   lakedex_connection* dex = OpenWith(NULL, NULL);
   const char* lookup = "SELECT name AS x FROM lakedex_scan('crowd') WHERE id = 42";
