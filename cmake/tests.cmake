@@ -27,6 +27,7 @@ endif()
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS tests/unit/*.cc)
 add_executable(lakedex_tests ${unit_sources})
 compile_as_tests(lakedex_tests -O0)
+target_link_libraries(lakedex_tests PRIVATE lakedex_text)
 set_source_files_properties(tests/unit/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB target_sources CONFIGURE_DEPENDS tests/fuzz/targets/*.cc)

@@ -41,6 +41,15 @@ TEXTS = [
     b"z" + gzip.compress(b"{}" * 50, mtime=0),
     b"h/t/day=2024-02-29/n=7/city=a%20b/none=__HIVE_DEFAULT_PARTITION__/f.parquet",
 ]
+SEARCHED = [
+    "%Straße İSTANBUL\\%_ΟΔΌΣ ﬃ%",
+    "!100!%_sure%",
+    "*.[ch]pp?\\*name",
+    r"(?i)\bfirst\s+(second|th[i-k]rd){2}\Q.*\E[^\s\]]$",
+    r'{"a": [1, -2.5e3, "0x1F", true, null, "[\"b\", 1e999]"], "c": "\u00e9"}',
+    '"quoted"',
+    " +1_000.50d",
+]
 
 
 def read_long(stream):
@@ -162,6 +171,19 @@ def mapped_index_seeds(work):
     yield bundle(work / "maps", [path for path in files_in(work / "maps") if path.name != "definition.json"])
 
 
+def search_index_seeds(work):
+    """With short lists, long ones, and tokens that stand for a whole span."""
+    for name, files, count in (("few", 1, 6), ("many", 3, 300)):
+        folder, home = work / name, work / f"{name}-home"
+        folder.mkdir()
+        for file in range(files):
+            lines = [f"request {key % 7} {'failed' if key % 3 else 'served'}" for key in range(count)]
+            table = pa.table({"tags": [[key % 20, file] for key in range(count)], "line": lines})
+            pq.write_table(table, folder / f"{file}.parquet")
+        lakedex.Lakedex(lakedex.connect(home=home)).create_index("i", folder, "tags", text="line")
+        yield bundle(home, [path for path in files_in(home) if path.name != "definition.json"])
+
+
 def parquet_seeds(_work):
     def written(table, **options):
         file = io.BytesIO()
@@ -197,7 +219,8 @@ def avro_seeds(work):
 def main(folder):
     shutil.rmtree(folder, ignore_errors=True)
     makers = {"iceberg": iceberg_seeds, "delta": delta_seeds, "hudi": hudi_seeds, "parquet": parquet_seeds}
-    makers |= {"index": lambda work: [*index_seeds(work), *mapped_index_seeds(work)]}
+    makers |= {"index": lambda work: [*index_seeds(work), *mapped_index_seeds(work), *search_index_seeds(work)]}
+    makers |= {"search": lambda _: map(str.encode, SEARCHED)}
     makers |= {"vector": vector_seeds, "avro": avro_seeds, "text": lambda _: TEXTS}
     with tempfile.TemporaryDirectory() as work:
         for target, make in makers.items():

@@ -4,12 +4,13 @@
 
 #include "folder.h"
 #include "index/cover.h"
+#include "index/pages/page_maps.h"
 #include "index/runs/key_search.h"
+#include "kinds/search/search.h"
 #include "kinds/skipping/sketch_leaf.h"
 #include "maintenance/erasure.h"
 #include "maintenance/integrity.h"
 #include "targets.h"
-#include "index/pages/page_maps.h"
 
 namespace lakedex::fuzz {
 namespace {
@@ -61,6 +62,7 @@ void ReadRun(const Io& io, const Run& run) {
     column.TypeName();
     run.FindColumn(column);
   }
+  if (run.layout().kind()->number() == search::Search::kNumber) return ReadTokens(io, run);
   if (!run.layout().kind()->stores_entries()) {
     for (size_t leaf = 0; leaf < run.header().leaves.size(); ++leaf) ReadSketches(io, run, leaf);
     return;
@@ -80,7 +82,8 @@ void ReadPageMaps(const Io& io, const PageMaps& maps) {
     std::vector<uint64_t> numbers(std::min<uint64_t>(entry->parts.back().end, 100));
     std::iota(numbers.begin(), numbers.end(), 0);
     uint64_t bytes = 0;
-    for (const auto& chunk : maps.Chunks(io, *entry, numbers, bytes)) chunk->RangeOf(chunk->StretchOf(chunk->rows() - 1));
+    for (const auto& chunk : maps.Chunks(io, *entry, numbers, bytes))
+      chunk->RangeOf(chunk->StretchOf(chunk->rows() - 1));
   }
 }
 
