@@ -87,6 +87,12 @@ class Events:
         first = self._places_of(serial_range(serial, 1))[0] % self._playlists
         return self._serials_at(np.arange(first, self.count, self._playlists))
 
+    def with_user_of(self, serial: int) -> Integers:
+        first = self._places_of(serial_range(serial, 1))[0] // _PAIR * _PAIR
+        pair = self._serials_at(np.arange(first, min(first + _PAIR, self.count)))
+        own: Integers = pair[self.users_of(pair) == self.users_of(serial_range(serial, 1))]
+        return own
+
     def user_ranges(self, matches: int) -> Sequence[int]:
         """The first places of the ranges of users that have exactly `matches` rows."""
         pairs, rest = divmod(matches, _PAIR)

@@ -132,6 +132,12 @@ def median_of(source: str, fetch: Fetch, next_query: Callable[[], Query]) -> flo
     return statistics.median(elapsed for _, elapsed, _ in runs[1:])
 
 
+def brief_time(source: str, fetch: Fetch, next_query: Callable[[], Query]) -> float:
+    """`median_of`, but the lesser time of two queries if both are slow."""
+    least = min(checked_time(source, fetch, next_query()) for _ in range(2))
+    return least if least > _BUDGET_SECONDS / _MIN_RUNS else median_of(source, fetch, next_query)
+
+
 def indexed_time(con: Connection, source: str, next_query: Callable[[], Query]) -> float:
     """`median_time`, for queries that must use the index."""
     elapsed = median_time(con, source, next_query)

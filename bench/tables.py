@@ -21,6 +21,7 @@ from pyiceberg.transforms import DayTransform
 from bench.events import Events
 from bench.iceberg import TableWriter, newest_metadata
 from bench.rows import FIRST_DAY, Integers, Visits, keyed_rows, serial_range
+from bench.source_lines import write_lines
 
 _FILES_PER_COMMIT = 25
 _ORIGINAL_FILES = "original-metadata-files.txt"  # written last, so it also marks a table as complete
@@ -93,6 +94,17 @@ class Tables:
 
         return CachedTable(self._cached("events", make), files, rows_per_file, len(schema))
 
+    def source_lines(self) -> Path:
+        """A folder of Parquet files."""
+        folder = self._root("source-lines")
+        if not folder.exists():
+            unfinished = folder.with_name(f"{folder.name}.tmp")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            print(f"Making the table {folder} ...", file=sys.stderr, flush=True)
+            write_lines(unfinished, self._scale)
+            unfinished.rename(folder)
+        return folder
+
     def days(self) -> DaysTable:
         """Partitioned by day(ts); `user_id` is a UUID string that recurs every day."""
         days, files_per_day, rows_per_file = 90, 4, max(100, round(50_000 * self._scale))
@@ -163,8 +175,11 @@ class Tables:
 
         return CachedTable(self._cached(name, make), files, rows_per_file, columns)
 
+    def _root(self, name: str) -> Path:
+        return self._folder / (name if self._scale == 1 else f"{name}-{self._scale:g}")
+
     def _cached(self, name: str, make: Callable[[Path], None]) -> Path:
-        root = self._folder / (name if self._scale == 1 else f"{name}-{self._scale:g}")
+        root = self._root(name)
         marker = root / _ORIGINAL_FILES
         if marker.exists():
             _restore(root)

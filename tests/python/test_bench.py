@@ -12,8 +12,11 @@ from bench.blocks import BLOCKS
 from bench.engines import BenchError
 from bench.event_queries import TWO_COLUMNS, EventKeys
 from bench.events import Events, emails_of, tokens_of
+from bench.iceberg import newest_metadata
 from bench.publish import PAGE, README, blocks_of
 from bench.queries import run_checked, through
+from bench.scenarios.search_text import rare_names
+from bench.search_queries import SEARCHES, Searches
 from bench.tables import Tables
 from support.docs import ROOT
 
@@ -120,10 +123,15 @@ def test_the_docs_have_each_block_once_with_its_machine():
 
 
 def test_the_readme_and_its_chart_have_the_figures_of_the_docs():
-    ((name, headline),) = blocks_of(ROOT / README)
-    table = block_of(ROOT / PAGE, name)
+    headline, table = (block_of(ROOT / page, "fetch") for page in (README, PAGE))
     one_key = dict(re.findall(rf"^\| ([^|]+) \| ({TIME}) \|", table, re.MULTILINE))
-    assert re.findall(TIME, (ROOT / README).read_text("utf-8")) == [one_key["DuckDB"], one_key["lakedex"]]
+    searches = block_of(ROOT / PAGE, "search")
+    expected = [one_key["DuckDB"], one_key["lakedex"]]
+    for work in ("substring", "field"):
+        (row,) = (line for line in searches.splitlines() if line.startswith(f"| {SEARCHES[work].label} |"))
+        alone, *_peers, ours = re.findall(TIME, row)
+        expected += [alone, ours]
+    assert re.findall(TIME, (ROOT / README).read_text("utf-8")) == expected
     assert headline.strip().splitlines()[-1] == table.strip().splitlines()[-1], "the machines differ"
     _title, *labels = re.findall(r">([^<]+)</text>", (ROOT / "docs/fetch.svg").read_text("utf-8"))
     assert dict(zip(labels[::2], labels[1::2], strict=True)) == one_key
@@ -172,3 +180,28 @@ def test_the_rare_values_of_events_follow_from_a_serial_number(events):
     ):
         found = con.execute(f"SELECT event_id FROM events WHERE {where}").to_arrow_table()["event_id"]
         assert sorted(found.to_pylist()) == sorted(model.rows(serials)["event_id"].to_pylist()), where
+
+
+@pytest.mark.parametrize("work", SEARCHES)
+def test_searches_know_their_answers(events, work):
+    table, con = events
+    searches = Searches(newest_metadata(table.root), table.rows, "duckdb")
+    first, second = searches.next(work), searches.next(work)
+    assert first.where != second.where
+    for query in (first, second):
+        run_checked(con, "events", query)
+    with pytest.raises(BenchError, match="Wrong answer"):
+        run_checked(con, "(FROM events LIMIT 0)", first)
+
+
+def test_a_rare_name_has_no_match_outside_the_part(tmp_path):
+    (tmp_path / "part").mkdir()
+    lines = "SELECT '{}' AS path, range AS number, '{}_' || (1000 + range) || '();' AS line FROM range({})"
+    with duckdb.connect() as con:
+        con.execute(f"COPY ({lines.format('a.c', 'long_name', 400)}) TO '{tmp_path}/part/a.parquet'")
+        con.execute(f"COPY ({lines.format('b.c', 'MY_LONG_NAME', 200)}) TO '{tmp_path}/b.parquet'")
+    shutil.copy(tmp_path / "part/a.parquet", tmp_path)
+    names = rare_names(tmp_path / "part", tmp_path)
+    assert len(names) >= 12
+    for name, rows in names.items():
+        assert rows == [("a.c", int(name[-4:]) - 1000, f"{name}();")] and rows[0][1] >= 200
