@@ -37,7 +37,7 @@ Field Field::Decode(ByteReader& in, int depth) {
   field.kind = static_cast<TypeKind>(type & ~kHasCast);
   if ((type & kHasCast) != 0) field.cast = in.String();
   // A derived column's source starts one level down.
-  if (field.kind > TypeKind::kGeometry || depth > kMaxNesting + 1) {
+  if (field.kind > TypeKind::kOther || depth > kMaxNesting + 1) {
     Fail(ErrorKind::kCorrupt, "a column's type is not valid");
   }
   field.precision = static_cast<int>(in.Varint());

@@ -18,6 +18,7 @@ EXTENSION = "compat base catalog stores files entries engine scan optimizer take
 WORDS = {
     "covering": r"""\bcovering(?:::|/)|"covering"|Covering|"sorted"|"hash"|(?i:z-?order|hilbert|curve)""",
     "skipping": r"""\bskipping(?:::|/| index)|"skipping"|Skipping|(?i:sketch|bloom)|"minmax\"""",
+    "search": r"""\bsearch(?:::|/)|"search"|Tokenizer|TokenRun|(?i:posting)""",
 }
 
 

@@ -27,7 +27,7 @@ DOMAINS = {
 }
 SQL_TYPES = {"id": "INT", "name": "VARCHAR", "score": "DOUBLE", "zone": "INT", "extra": "INT"}
 DEFINITIONS = {"by_id": (["id"], ["name", "score"]), "by_name": (["name", "id"], []), "by_score": (["score"], ["zone"])}
-KINDS = ["sorted", "sorted", "hash", "zorder", "minmax", "bloom", "values"]
+KINDS = ["sorted", "sorted", "hash", "zorder", "minmax", "bloom", "values", "search", "search"]
 
 
 class History:
@@ -103,6 +103,8 @@ class History:
         if kind in ("sorted", "hash", "zorder"):
             include += ["extra"] * ("extra" in columns)
             self.lake.create(name, self.table, keys, include, layout=kind, replace=True)
+        elif kind == "search":
+            self.lake.search(name, self.table, keys + include, [columns["name"]], replace=True)
         else:
             self.lake.sketch(name, self.table, dict.fromkeys(keys + include, kind), replace=True)
         self.active.add(name)
@@ -151,7 +153,9 @@ class History:
         first, second, third = self.rng.choices(list(constants), k=3)
         shapes = [f"{name} {operator} {first}" for operator in ("=", "=", "<", "<=", ">", ">=", "!=")]
         shapes += [f"{name} IN ({first}, {second}, {third})", f"{name} BETWEEN {first} AND {second}"]
-        shapes += [f"{name} IS NULL", f"{name} IS NOT NULL"] + [f"{name} LIKE 'a%'"] * (column == "name")
+        shapes += [f"{name} IS NULL", f"{name} IS NOT NULL"] + [f"{name} LIKE 'a%'", f"{name} LIKE '%zzzzzz_'"] * (
+            column == "name"
+        )
         return self.rng.choice(shapes)
 
     def query(self, lake):

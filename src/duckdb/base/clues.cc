@@ -29,11 +29,9 @@ void AddLeaves(const Origin& origin, const Value& value, Condition& condition) {
 Condition EqualsVariant(const Term& term, std::span<const Value> values) {
   Clue clue{term, Clue::Test::kJsonText};
   for (const Value& variant : values) {
-    const Value value = ValueWithin(variant);
-    const LogicalTypeId id = value.type().id();
-    const bool is_number = value.type().IsNumeric() && id != LogicalTypeId::FLOAT;
-    if (value.IsNull() || (!is_number && id != LogicalTypeId::VARCHAR && id != LogicalTypeId::BOOLEAN)) return {};
-    clue.values.push_back(Scalar::Bytes(value.ToString()));
+    const std::optional<std::string> text = TextOfVariant(variant);
+    if (!text) return {};
+    clue.values.push_back(Scalar::Bytes(*text));
   }
   return Condition::Of(std::move(clue));
 }
@@ -122,18 +120,17 @@ Condition ClueReader::ReadComparison(const Comparison& comparison) const {
     if (is_true) all.Restrict(Read(operand));
   }
   if (RulesOutZero(type, *constant)) all.Restrict(ReadCount(operand));
-  const bool is_empty_list =
-      constant->type().id() == LogicalTypeId::LIST && db::ListValue::GetChildren(*constant).empty();
-  if (type != ExpressionType::COMPARE_NOTEQUAL || !is_empty_list) return all;
+  if (type != ExpressionType::COMPARE_NOTEQUAL || !IsEmptyList(constant)) return all;
   return OriginOf(operand).value_or(Origin()).known;
 }
 
 Condition ClueReader::ReadOneOf(const Expression& operand, std::span<const Expression* const> constants,
                                 bool is_list) const {
-  std::optional<Origin> origin = OriginOf(operand);
-  if (!origin ||
-      (origin->is_term && ResultType(operand).id() != LogicalTypeId::VARIANT && !ResultType(operand).IsNested()))
-    return {};
+  const auto call = AsCall(operand);
+  const bool is_variant_key = call && call->name == kVariantComparator;
+  const Expression& value_of = is_variant_key ? *call->arguments.front() : operand;
+  std::optional<Origin> origin = OriginOf(value_of);
+  if (!origin || terms_.ReadScalar(value_of)) return {};
   db::vector<Value> values;
   for (const Expression* constant : constants) {
     std::optional<Value> value = ConstantOf(context_, *constant);
@@ -143,6 +140,7 @@ Condition ClueReader::ReadOneOf(const Expression& operand, std::span<const Expre
   if (is_list) values = db::vector<Value>(db::ListValue::GetChildren(values.front()));
   std::erase_if(values, std::mem_fn(&Value::IsNull));
   if (values.empty()) return {};
+  if (is_variant_key) return EqualsVariant(origin->term, values);
   Condition equals = EqualsOneOf(*origin, values);
   // An empty list equals one, and has no element.
   if (!values.front().type().IsNested()) equals.Restrict(std::move(origin->known));

@@ -64,6 +64,7 @@ class ClueReader {
   std::optional<std::string> TextAt(const FunctionCall& call, size_t place) const;
 
   std::optional<Origin> OriginOfCall(const FunctionCall& call) const;
+  std::optional<Origin> OriginOfComprehension(const FunctionCall& call) const;
   std::optional<Origin> OriginInJson(const FunctionCall& call, Origin json) const;
   // For the body of the call's lambda, whose elements have that origin.
   std::pair<ClueReader, const Expression*> Within(const FunctionCall& call, std::optional<Origin> list) const;
@@ -77,6 +78,7 @@ class ClueReader {
 };
 
 bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names);
+bool IsEmptyList(const std::optional<Value>& value);
 bool IsListSearch(const FunctionCall& call);
 bool IsListTransform(const FunctionCall& call);
 

@@ -39,10 +39,27 @@ bool LeadsInward(const Value& path) {
   return !text.empty() && text != "$" && text.find("**") == std::string::npos && text.find("..") == std::string::npos;
 }
 
+bool IsListFilter(const FunctionCall& call) {
+  return IsOneOf(call.name, {"list_filter", "array_filter", "filter"});
+}
+
+// Whether the call's lambda gives that field of its only parameter.
+bool TakesField(const FunctionCall& call, idx_t field) {
+  const auto* lambda = call.data == nullptr ? nullptr : &call.data->Cast<db::ListLambdaBindData>();
+  const auto body =
+      lambda == nullptr || !lambda->lambda_expr || lambda->has_index ? std::nullopt : AsCall(*lambda->lambda_expr);
+  return body && body->name == "struct_extract" && AsLambdaInput(*body->arguments.front()) == 0 &&
+         body->data->Cast<db::StructExtractBindData>().index == field;
+}
+
 }  // namespace
 
 bool IsOneOf(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
+}
+
+bool IsEmptyList(const std::optional<Value>& value) {
+  return value && !value->IsNull() && IsList(value->type()) && db::ListValue::GetChildren(*value).empty();
 }
 
 bool IsListSearch(const FunctionCall& call) {
@@ -77,10 +94,12 @@ std::optional<Origin> ClueReader::OriginOf(const Expression& expression) const {
   if (const Expression* operand = CastOperand(expression)) {
     origin = OriginOf(*operand);
     if (origin) origin = Cast(std::move(*origin), ResultType(*operand), ResultType(expression));
-    // A term under a widening cast is still PredicateReader's.
-    if (origin && terms_.ReadScalar(expression)) return origin;
   } else if (const auto call = AsCall(expression); call && !call->arguments.empty()) {
     origin = OriginOfCall(*call);
+  } else if (expression.GetExpressionType() == db::ExpressionType::OPERATOR_COALESCE) {
+    const Expressions& operands = OperandsOf(expression);
+    if (operands.size() == 2 && IsEmptyList(ConstantOf(context_, *operands[1]))) origin = OriginOf(*operands[0]);
+    if (origin) origin->is_element = false;
   }
   if (origin) origin->is_term = false;
   return origin;
@@ -93,7 +112,23 @@ std::optional<Origin> ClueReader::OriginInJson(const FunctionCall& call, Origin 
   return json;
 }
 
+// DuckDB writes [result FOR x IN list IF test] as pairs of the test and the result, which it filters and unpacks.
+std::optional<Origin> ClueReader::OriginOfComprehension(const FunctionCall& call) const {
+  const auto filter = IsListTransform(call) && TakesField(call, 1) ? AsCall(*call.arguments.front()) : std::nullopt;
+  const auto pairs =
+      filter && IsListFilter(*filter) && TakesField(*filter, 0) ? AsCall(*filter->arguments.front()) : std::nullopt;
+  if (!pairs || !IsListTransform(*pairs)) return std::nullopt;
+  const auto [inner, body] = Within(*pairs, OriginOf(*pairs->arguments.front()));
+  const auto pair = body == nullptr ? std::nullopt : AsCall(*body);
+  if (!pair || pair->name != "struct_pack") return std::nullopt;
+  std::optional<Origin> origin = inner.OriginOf(*pair->arguments[1]);
+  if (origin) origin->known = inner.Read(*pair->arguments[0]);
+  if (origin) origin->is_element = false;
+  return origin;
+}
+
 std::optional<Origin> ClueReader::OriginOfCall(const FunctionCall& call) const {
+  if (auto origin = OriginOfComprehension(call)) return origin;
   const std::string_view name = call.name;
   std::optional<Origin> origin = OriginOf(*call.arguments.front());
   if (!origin) return std::nullopt;
@@ -115,7 +150,6 @@ std::optional<Origin> ClueReader::OriginOfCall(const FunctionCall& call) const {
                                      "right",
                                      "array_slice",
                                      "list_slice",
-                                     "split_part",
                                      "string_split",
                                      "str_split",
                                      "split",
@@ -137,7 +171,7 @@ std::optional<Origin> ClueReader::OriginOfCall(const FunctionCall& call) const {
                "list_sort", "array_sort", "list_reverse_sort", "array_reverse_sort", "list_slice", "array_slice"})) {
     return origin;
   }
-  const bool filters = IsOneOf(name, {"list_filter", "array_filter", "filter"});
+  const bool filters = IsListFilter(call);
   if (!filters && !IsListTransform(call)) return std::nullopt;
   const auto [inner, body] = Within(call, origin);
   if (body == nullptr) return std::nullopt;

@@ -8,4 +8,5 @@
 #include "duckdb/compat/functions.h"
 #include "duckdb/compat/parquet.h"
 #include "duckdb/compat/readers.h"
+#include "duckdb/compat/variants.h"
 #include "duckdb/compat/vectors.h"

@@ -28,14 +28,6 @@ inline char* MutableBytes(db::BufferHandle& buffer) {
   return reinterpret_cast<char*>(buffer.Ptr());
 }
 
-// `variant` is not NULL.
-inline Value ValueWithin(const Value& variant) {
-  Vector one(variant);
-  db::RecursiveUnifiedVectorFormat format;
-  Vector::RecursiveToUnifiedFormat(one, 1, format);
-  return db::VariantUtils::ConvertVariantToValue(db::UnifiedVariantVectorData(format), 0, 0);
-}
-
 inline void SetSize(Vector& /*flat*/, idx_t /*count*/) {}
 
 inline void SetRows(DataChunk& chunk, idx_t count) {
@@ -73,10 +65,6 @@ inline Vector& StructField(Vector& structs, idx_t place) {
 
 inline char* MutableBytes(db::BufferHandle& buffer) {
   return reinterpret_cast<char*>(buffer.GetDataMutable());
-}
-
-inline Value ValueWithin(const Value& variant) {
-  return db::VariantValue::GetValue(variant);
 }
 
 inline void SetSize(Vector& flat, idx_t count) {

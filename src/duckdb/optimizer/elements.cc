@@ -190,7 +190,7 @@ class LineageReader {
     const auto resolve = [&](const ColumnReference& column) { return OriginAt(lineage, column.binding); };
     const TermReader terms(schema, [&](const ColumnReference& column) {
       const std::optional<Origin> origin = resolve(column);
-      return origin && origin->is_term && !origin->is_widened ? schema.Resolve(origin->term) : std::nullopt;
+      return origin && origin->is_term ? schema.Resolve(origin->term) : std::nullopt;
     });
     return use(ClueReader(context_, terms, resolve));
   }

@@ -119,6 +119,9 @@ class Lake:
     def sketch(self, name, source, sketches, **options):
         return self.one("create_index", name, source, kind="skipping", sketches=sketches, **options)
 
+    def search(self, name, source, keys=None, text=None, **options):
+        return self.one("create_index", name, source, kind="search", keys=keys, text=text, **options)
+
     def refresh(self, name="i", **options):
         return self.one("refresh_index", name, **options)
 
