@@ -214,7 +214,8 @@ TEST_CASE("Folding is blind to the case of every character, and never changes") 
     }
     PutString(all, folded);
   }
-  CHECK(differing == std::vector<int32_t>());
+  CAPTURE(differing);
+  CHECK(differing.empty());
   // Stored indexes depend on it. If a new utf8proc changes it, the kind needs another number.
   CHECK(Fingerprint(all) == 0x7D0DA294007E0667U);
 }
