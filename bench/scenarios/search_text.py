@@ -15,7 +15,7 @@ from bench.source_lines import FILES
 from lakedex import Lakedex
 from lakedex._arguments import literal
 
-_CANDIDATES = 400
+_CANDIDATES = 120
 _MOST_MATCHES = 20
 _FEWEST_NAMES = 12
 _WORKS = {
