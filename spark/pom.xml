@@ -17,7 +17,7 @@
     <scala.version>2.13.17</scala.version>
     <iceberg.version>1.11.0</iceberg.version>
     <delta.artifact>delta-spark_4.1_2.13</delta.artifact>
-    <delta.version>4.1.0</delta.version>
+    <delta.version>4.4.1</delta.version>
   </properties>
 
   <profiles>

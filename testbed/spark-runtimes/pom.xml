@@ -20,13 +20,31 @@
         <dependency>
           <groupId>io.delta</groupId>
           <artifactId>delta-spark_4.1_2.13</artifactId>
-          <version>4.1.0</version>
+          <version>4.4.1</version>
           <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
         </dependency>
         <dependency>
           <groupId>io.delta</groupId>
           <artifactId>delta-storage</artifactId>
-          <version>4.1.0</version>
+          <version>4.4.1</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-kernel-api</artifactId>
+          <version>4.4.1</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-kernel-defaults</artifactId>
+          <version>4.4.1</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency>
+          <groupId>io.delta</groupId>
+          <artifactId>delta-kernel-unitycatalog</artifactId>
+          <version>4.4.1</version>
           <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
         </dependency>
         <dependency>
