@@ -127,9 +127,8 @@ class SparkClient(Client):
         return Advice((self._recommendation(**one) for one in advice["recommendations"]), skipped, budget)
 
     def _recommendation(self, definition: dict[str, Any], **figures: Any) -> Recommendation:
-        arguments = {
-            name: value for name, value in definition.items() if value or (name == "include" and definition["keys"])
-        }
+        has_include = definition["keys"] and definition["kind"] != "search"
+        arguments = {name: value for name, value in definition.items() if value or (name == "include" and has_include)}
         command = f"dex.create_index({', '.join(f'{name}={value!r}' for name, value in arguments.items())})"
         return Recommendation(definition=arguments, sql="", command=command, dex=self, **figures)
 

@@ -93,3 +93,14 @@ def test_executors_map_and_fetch_pages(lake):
     lake.dex.create_index("i", lake.spark.read.parquet(folder), "id")
     assert list(lake.home.rglob("*.pages"))
     assert "by page" in lake.check(lambda: lake.spark.read.parquet(folder).where("id IN (7, 77777)"), "i")
+
+
+def test_a_search_index_from_retried_tasks(lake):
+    table = lake.table("parquet", people(0, 50_000))
+    lake.set({"lakedex.home": f"flaky:{lake.home}"})
+    lake.dex.create_index("i", table, "id", text="name")
+    lake.sql(f"INSERT INTO {table} {people(50_000, 50_001)}")
+    lake.dex.refresh_index("i")
+    assert len(list(lake.folder.glob("home-failed-*"))) == len(list(lake.home.rglob("*.tokens"))) == 2
+    assert lake.dex.optimize_index("i", "full").changed and lake.dex.verify_index("i").ok
+    lake.check_with_duckdb("SELECT id FROM {} WHERE id = 7 OR name LIKE '%me-50000%'", table, "i", [(7,), (50_000,)])

@@ -10,7 +10,8 @@ from support.pages import assert_by_page, varied_rows
 ROWS = """
 SELECT id * 7919 % 60000 AS id, md5(string(id)) AS text, int(id % 3) AS part, IF(id % 7 = 0, NULL, id / 8D) AS amount,
   id % 2 = 0 AS flag, decimal(id) / 3 AS price, date'1400-01-01' + int(id) AS day, timestamp_seconds(id * 1000) AS seen,
-  IF(id % 5 = 0, NULL, sequence(id, id + id % 4)) AS tags, map('k', array(named_struct('a', id, 'b', string(id)))) AS ids,
+  IF(id % 5 = 0, NULL, sequence(id, id + id % 4)) AS tags,
+  map('k', array(named_struct('a', id, 'b', string(id)))) AS ids,
   named_struct('city', concat('city-', id % 9), 'spot', named_struct('x', id, 'y', md5(string(-id)))) AS place
 FROM range(0, 60000, 1, 1)
 """

@@ -28,17 +28,20 @@ final class Lakedex(spark: SparkSession) {
     * @param options those of Spark's CSV or JSON reader, for a path with that `format`
     * @param partitions a SQL predicate: only matching files are covered
     * @param replace swaps an index of the same name atomically
+    * @param text for the kind "search": the columns to search by substring
     */
   def createIndex(name: String, source: Table, keys: Seq[String] = Nil, include: Seq[String] = Nil,
       kind: String = null, layout: String = null, buckets: Int = 0, sketches: Map[String, Seq[String]] = Map.empty,
       falsePositiveRate: Double = 0, format: String = null, options: Map[String, String] = Map.empty,
-      partitions: String = null, ifNotExists: Boolean = false, replace: Boolean = false): Change =
+      partitions: String = null, ifNotExists: Boolean = false, replace: Boolean = false, text: Seq[String] = Nil)
+      : Change =
     run[Change](
       "create_index",
       source,
       "name" -> name,
       "keys" -> keys,
       "include" -> include,
+      "text" -> text,
       "kind" -> kind,
       "layout" -> layout,
       "buckets" -> Some(buckets).filter(_ != 0),
@@ -128,9 +131,10 @@ final class Lakedex(spark: SparkSession) {
 
   /** `explain`, as if the table had an index with these arguments of `createIndex`. It reads only a sample. */
   def whatIf(query: Dataset[_], source: Table, keys: Seq[String] = Nil, include: Seq[String] = Nil,
-      kind: String = null, layout: String = null, sketches: Map[String, Seq[String]] = Map.empty): Forecast = {
-    val arguments =
-      Map("keys" -> keys, "include" -> include, "kind" -> kind, "layout" -> layout, "sketches" -> sketches)
+      kind: String = null, layout: String = null, sketches: Map[String, Seq[String]] = Map.empty,
+      text: Seq[String] = Nil): Forecast = {
+    val arguments = Map("keys" -> keys, "include" -> include, "text" -> text, "kind" -> kind,
+      "layout" -> layout, "sketches" -> sketches)
     new Advisor(spark).whatIf(Explainer.of(query), source, arguments, isEnabled)
   }
 

@@ -9,7 +9,7 @@ import lakedex.spark.source.Sources
 
 /** Runs the core's operations: see src/operations. */
 private[lakedex] object Operations {
-  private val ColumnLists = Set("keys", "include", "columns")
+  private val ColumnLists = Set("keys", "include", "text", "columns")
 
   /** Takes the arguments of DuckDB's function of this name, and gives its rows in JSON. */
   def run(spark: SparkSession, function: String, table: Option[Table], arguments: Map[String, Any],
@@ -21,6 +21,8 @@ private[lakedex] object Operations {
       Seq("source" -> location.source, "format" -> location.format, "reading" -> location.reading.map(_.text))
     }
     val request = arguments.map {
+      // The core takes the mere presence of this option for the kind "search".
+      case ("text", Seq()) => "text" -> None
       case (name, columns: Seq[_]) if ColumnLists(name) => name -> columns.map(column => quoted(column.toString))
       case ("sketches", sketches: Map[_, _]) =>
         "sketches" -> sketches.toSeq.map { case (column, kinds) =>

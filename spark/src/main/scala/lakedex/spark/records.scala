@@ -18,13 +18,15 @@ final case class Change(name: String, version: Long, changed: Boolean, files: Lo
   */
 final case class IndexInfo(name: String, source: String, kind: String, keys: Seq[String], include: Seq[String],
     layout: Option[String], buckets: Option[Long], schema: String, location: String, state: String, version: Long,
-    snapshot: Option[Long], bytes: Long, coverage: Option[Double], sketches: Option[Map[String, String]])
+    snapshot: Option[Long], bytes: Long, coverage: Option[Double], sketches: Option[Map[String, String]],
+    text: Option[Seq[String]])
 
 /** An index in detail, with what the table gained and lost since the last refresh. */
 final case class IndexDescription(name: String, source: String, kind: String, keys: Seq[String], include: Seq[String],
     layout: Option[String], buckets: Option[Long], schema: String, location: String, state: String, version: Long,
     snapshot: Option[Long], bytes: Long, coverage: Option[Double], sketches: Option[Map[String, String]],
-    partitions: Option[String], rows: Long, runs: Long, files: Long, tableSnapshot: Option[Long],
+    text: Option[Seq[String]], partitions: Option[String], rows: Long, runs: Long, files: Long,
+    tableSnapshot: Option[Long],
     coveredFiles: Option[Long], appendedFiles: Option[Long], appendedBytes: Option[Long], removedFiles: Option[Long],
     removedBytes: Option[Long], lagSeconds: Option[Double])
 
@@ -77,7 +79,7 @@ final case class Forecast(indexesUsed: Seq[String], indexFiles: Seq[String], dat
 /** The arguments of `Lakedex.createIndex`. */
 final case class IndexDefinition(name: String, source: String, format: String, options: Map[String, String],
     kind: String, keys: Seq[String] = Nil, include: Seq[String] = Nil, layout: String = null, buckets: Int = 0,
-    sketches: Map[String, Seq[String]] = Map.empty)
+    sketches: Map[String, Seq[String]] = Map.empty, text: Seq[String] = Nil)
 
 /** An index that is worth its bytes.
   *
@@ -98,7 +100,8 @@ final case class Recommendation(name: String, definition: IndexDefinition, estim
     definition.buckets,
     definition.sketches,
     format = definition.format,
-    options = definition.options
+    options = definition.options,
+    text = definition.text
   )
 }
 

@@ -24,14 +24,18 @@ private[lakedex] final class EntrySource(val spark: SparkSession, val rows: Long
     Seq(AttributeReference("file", IntegerType)(), AttributeReference("position", LongType)())
   def output: Seq[Attribute] = values ++ pointer
 
+  def scan(inWholeFiles: Boolean): SparkPlan = RDDScanExec(output, open(inWholeFiles), "lakedex entries")
+
   /** Runs jobs on the entries, under the session's settings. */
   def run[A](inWholeFiles: Boolean = false)(jobs: SparkPlan => A): A = {
-    val scan = RDDScanExec(output, open(inWholeFiles), "lakedex entries")
-    SQLExecution.withSQLConfPropagated(scan.session)(jobs(scan))
+    val entries = scan(inWholeFiles)
+    EntrySource.withSettingsOf(entries)(jobs(entries))
   }
 }
 
 private[lakedex] object EntrySource {
+  def withSettingsOf[A](scan: SparkPlan)(jobs: => A): A = SQLExecution.withSQLConfPropagated(scan.session)(jobs)
+
   def read(spark: SparkSession, in: In, icebergAt: String => IcebergFiles): EntrySource = {
     val rows = in.varint()
     val columns = in.list(Column.read(in))

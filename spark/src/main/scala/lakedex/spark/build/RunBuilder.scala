@@ -14,11 +14,7 @@ import lakedex.spark.leaf.{Layout, LeafWriter, Pages}
 
 private final case class WrittenLeaf(number: Long, bytes: Int, crc: Int, directory: Array[Byte], hasAncient: Boolean)
 
-/** Sorts entries and writes them as the leaves of a run, all on the executors.
-  *
-  * Each attempt of a task writes under names of its own, and the run lists only the leaves of the attempts whose
-  * results Spark took. So a retried or speculative task adds no entry twice.
-  */
+/** Sorts entries and writes them as the leaves of a run, all on the executors. */
 private[lakedex] final class RunBuilder(source: EntrySource, in: In) {
   private val layout = Layout.read(in)
   private val buckets = in.int()
@@ -34,7 +30,7 @@ private[lakedex] final class RunBuilder(source: EntrySource, in: In) {
       leaves = source.run() { entries =>
         sorted(entries).execute().mapPartitions(RunBuilder.writeLeaves(_, stored, path, shared.value.value)).collect()
       }
-    } finally removeAllBut(leaves)
+    } finally Attempts.removeAllBut(leaves.toList.map(_.number), stem, conf)
     for (leaf <- leaves)
       out.varint(leaf.number).varint(leaf.bytes).fixed32(leaf.crc).bytes(leaf.directory).flag(leaf.hasAncient)
   }
@@ -55,21 +51,11 @@ private[lakedex] final class RunBuilder(source: EntrySource, in: In) {
     val busy = math.min(spark.sparkContext.defaultParallelism, source.rows / RunBuilder.FewestRowsPerTask)
     math.max(busy, source.rows / RunBuilder.MostRowsPerTask + 1).toInt
   }
-
-  /** The leaves of attempts that failed or lost. */
-  private def removeAllBut(kept: Array[WrittenLeaf]): Unit = {
-    val path = HadoopPaths.toHadoop(stem, conf)
-    val files = HadoopPaths.fileSystemOf(path, conf)
-    val names = kept.map(leaf => s"${path.getName}-${leaf.number}.parquet").toSet
-    for (file <- files.listStatus(path.getParent).map(_.getPath))
-      if (file.getName.startsWith(path.getName + "-") && !names(file.getName)) files.delete(file, false)
-  }
 }
 
 private object RunBuilder {
   private final val FewestRowsPerTask = 100000L
   private final val MostRowsPerTask = 2000000L
-  private final val MostLeavesPerTask = 100000L
 
   private def writeLeaves(
       entries: Iterator[InternalRow], layout: Layout, stem: String, conf: Configuration): Iterator[WrittenLeaf] = {
@@ -77,7 +63,7 @@ private object RunBuilder {
     val writer = new LeafWriter(
       layout,
       { (leaf, directory, hasAncient) =>
-        val number = TaskContext.get().taskAttemptId() * MostLeavesPerTask + leaves.size
+        val number = Attempts.firstLeafOf(TaskContext.get()) + leaves.size
         val path = HadoopPaths.toHadoop(s"$stem-$number.parquet", conf)
         val stream = HadoopPaths.fileSystemOf(path, conf).create(path, false)
         try stream.write(leaf.array, 0, leaf.size)

@@ -1,5 +1,7 @@
 package lakedex.spark.core
 
+import scala.util.Try
+
 import org.apache.spark.sql.types._
 
 import lakedex.spark.UnsupportedException
@@ -21,6 +23,7 @@ private[lakedex] object Kind {
   final val Struct = 14
   final val List = 15
   final val Map = 16
+  final val Variant = 18
   final val Other = 20
 }
 
@@ -58,7 +61,10 @@ private[lakedex] final case class Field(id: Int, name: String, kind: Int, precis
 }
 
 private[lakedex] object Field {
-  private val Kinds: Map[DataType, (Int, String)] = Map(
+
+  /** Spark 3 lacks it. */
+  private val Variant: Option[DataType] = Try(DataType.fromJson("\"variant\"")).toOption
+  private val Kinds = Map[DataType, (Int, String)](
     BooleanType -> ((Kind.Bool, "")),
     ByteType -> ((Kind.Int32, "TINYINT")),
     ShortType -> ((Kind.Int32, "SMALLINT")),
@@ -71,8 +77,10 @@ private[lakedex] object Field {
     TimestampType -> ((Kind.TimestampTz, "")),
     StringType -> ((Kind.Text, "")),
     BinaryType -> ((Kind.Binary, ""))
-  )
+  ) ++ Variant.toList.map(_ -> ((Kind.Variant, ""))).toMap
   private val ScalarTypes: Map[(Int, String), DataType] = Kinds.map(_.swap).updated((Kind.Uuid, ""), StringType)
+
+  def isVariant(dataType: DataType): Boolean = Variant.contains(dataType)
 
   def read(in: In): Field = Field(in.zigzag().toInt, in.text(), in.byte(), in.int(), in.int(), in.text(),
     Scalars.read(in), in.list(in.text()), in.list(read(in)))

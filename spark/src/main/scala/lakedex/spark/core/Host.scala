@@ -9,7 +9,7 @@ import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
 
-import lakedex.spark.build.{Digests, EntrySource, PageMapping, RunBuilder, Samples, Sketches}
+import lakedex.spark.build.{Digests, EntrySource, Exchange, PageMapping, RunBuilder, Samples, Sketches}
 import lakedex.spark.plan.Conditions
 import lakedex.spark.source.{FileDescriptions, IcebergFiles, Rows, Sources}
 
@@ -20,12 +20,16 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
   private lazy val store = new HadoopStore(hadoopConf, home, backsOff = isQuery)
   private lazy val zone = DateTimeUtils.getZoneId(spark.sessionState.conf.sessionLocalTimeZone).normalized
   private val cursors = new ConcurrentHashMap[Int, Rows[Out => Any]]
-  private val cursorCount = new AtomicInteger
+  private val exchanges = new ConcurrentHashMap[Int, Exchange]
+  private val lastNumber = new AtomicInteger
 
   /** The Iceberg tables that the call has met, the latest first. */
   @volatile private var tables = table.toList
 
-  def close(): Unit = cursors.values.forEach(_.close())
+  def close(): Unit = {
+    cursors.values.forEach(_.close())
+    exchanges.values.forEach(_.release())
+  }
 
   override protected def adoptThread(): Unit = SparkSession.setActiveSession(spark)
 
@@ -56,6 +60,12 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
       while (out.size < Host.BatchBytes && items.hasNext) items.next()(out)
     case "parse_predicate" => Conditions.parse(spark, in.text(), in.list(Field.read(in)), out)
     case "write_sorted" => new RunBuilder(entries(in), in).write(out)
+    case "exchange_scatter" =>
+      val number = lastNumber.incrementAndGet()
+      exchanges.put(number, new Exchange(spark, in.bytes(), in.int(), in.optional(entries(in))))
+      out.varint(number)
+    case "exchange_notes" => exchanges.get(in.int()).writeNotes(out)
+    case "exchange_gather" => exchanges.get(in.int()).gather(in.text(), in.bytes(), out)
     case "map_pages" => PageMapping.write(spark, Worker(spark, ownerOf(in.text()), isRemote = true), in, out)
     case "digests" => Digests.write(entries(in), out)
     case "sample" => Samples.write(in.bytes(), entries(in), out)
@@ -71,7 +81,7 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
   private def entries(in: In): EntrySource = EntrySource.read(spark, in, icebergAt)
 
   private def open(items: Rows[Out => Any], out: Out): Unit = {
-    val id = cursorCount.incrementAndGet()
+    val id = lastNumber.incrementAndGet()
     cursors.put(id, items)
     out.varint(id)
   }

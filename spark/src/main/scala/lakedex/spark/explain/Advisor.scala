@@ -42,8 +42,8 @@ private[lakedex] final class Advisor(spark: SparkSession) {
       val definition = one.sketch match {
         case Some(sketch) => IndexDefinition(one.name, one.source, one.format, options, one.kind,
             sketches = one.keys.map(_ -> Seq(sketch)).toMap)
-        case None => IndexDefinition(one.name, one.source, one.format, options, one.kind, one.keys, one.include,
-            one.layout, one.buckets)
+        case None => IndexDefinition(one.name, one.source, one.format, options, one.kind, one.keys,
+            one.include.getOrElse(Nil), one.layout, one.buckets, text = one.text.getOrElse(Nil))
       }
       Recommendation(one.name, definition, one.estimatedBytes, one.estimatedSpeedup, numbers, numbers.map(textOf))(
         spark)
@@ -92,7 +92,8 @@ private[lakedex] final class Advisor(spark: SparkSession) {
 
 private[lakedex] object Advisor {
   final case class Advised(name: String, source: String, format: String, kind: String, layout: String, buckets: Int,
-      keys: Seq[String], include: Seq[String], sketch: Option[String], reading: Option[String],
+      keys: Seq[String], include: Option[Seq[String]], text: Option[Seq[String]], sketch: Option[String],
+      reading: Option[String],
       estimatedBytes: Long, estimatedSpeedup: Double, queries: Seq[String])
   final case class Skipped(number: Int, problem: String)
   final case class Answer(advised: Seq[Advised], skipped: Seq[Skipped])

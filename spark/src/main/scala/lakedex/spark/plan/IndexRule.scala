@@ -3,7 +3,7 @@ package lakedex.spark.plan
 import scala.util.control.NonFatal
 
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.catalyst.expressions.SubqueryExpression
+import org.apache.spark.sql.catalyst.expressions.{Expression, SubqueryExpression}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.command.DataWritingCommand
@@ -70,10 +70,10 @@ private final class Rewrite(spark: SparkSession, trace: Option[Trace], query: Lo
     plan.exists(node => node.isInstanceOf[Sample] || node.expressions.exists(!_.deterministic))
 
   /** @param shuffle worked out only for a scan with a hash index */
-  private def visit(plan: LogicalPlan, takes: TableScan => Boolean, isJoined: Boolean)(
+  private def visit(plan: LogicalPlan, takes: TableScan => Boolean, isJoined: Boolean, later: Seq[Expression] = Nil)(
       shuffle: => Option[NextShuffle]): LogicalPlan = {
     lazy val above = shuffle
-    TableScan.of(spark, plan).filter(takes) match {
+    TableScan.of(spark, plan, later).filter(takes) match {
       case Some(scan) =>
         val bucketed =
           IndexRule.guarded(None)(if (mayShuffle) buckets.rewrite(scan, shuffles.of(scan, above)) else None)
@@ -81,7 +81,8 @@ private final class Rewrite(spark: SparkSession, trace: Option[Trace], query: Lo
         bucketed.map(_._1).orElse(IndexRule.guarded(trace)(rewritten(scan, isJoined, above))).getOrElse(plan)
       case None =>
         plan.withNewChildren(plan.children.zipWithIndex.map { case (child, place) =>
-          visit(child, takes, isJoined || plan.isInstanceOf[Join])(shuffles.below(plan, place, above))
+          visit(child, takes, isJoined || plan.isInstanceOf[Join], LaterFilters.below(plan, later))(shuffles.below(plan,
+              place, above))
         })
     }
   }

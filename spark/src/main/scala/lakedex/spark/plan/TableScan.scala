@@ -12,9 +12,13 @@ import lakedex.spark.core.{Column, Core, DataFile, Out, Worker}
 import lakedex.spark.exec.{EntryRead, FileRead}
 import lakedex.spark.source.{Declined, FileReader, FormatReader, Source, Sources}
 
-/** A relation with the filters and the projection above it. */
+/** A relation with the filters and the projection above it.
+  *
+  * @param later see `LaterFilters`
+  */
 private[lakedex] final class TableScan private (spark: SparkSession, val original: LogicalPlan,
-    projection: Seq[NamedExpression], allFilters: Seq[Expression], val relation: LogicalPlan, val source: Source) {
+    projection: Seq[NamedExpression], allFilters: Seq[Expression], val relation: LogicalPlan, val source: Source,
+    later: Seq[Expression]) {
   private val settings = new Settings(spark)
   private val partOf = new PartOf(relation.output)
 
@@ -42,7 +46,8 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
   private def placeOf(expression: Expression): Option[Int] =
     partOf.unapply(expression).map(part => parts.indexWhere(_.isSameAs(part)))
 
-  private lazy val conditions = filters.flatMap(new Conditions(placeOf).of)
+  private def conditionsOf(some: Seq[Expression]) = some.flatMap(new Conditions(new Origins(placeOf)).of)
+  private lazy val conditions = conditionsOf(filters ++ LaterFilters.through(projection, later))
 
   def isFiltered: Boolean = conditions.nonEmpty
   def hasIndexes: Boolean = Core.call(spark, "has_indexes", None, isQuery = true)(_.text(source.tableId)).flag()
@@ -71,7 +76,7 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
     out.text(source.tableId).text(location.source).text(location.format).text(location.reading.fold("")(_.text))
     Conditions.allOf(conditions).write(out.list(parts)(_.write(out)))
     val others = filters.filterNot(filter => filter.isInstanceOf[IsNotNull] || SubqueryExpression.hasSubquery(filter))
-    out.varint(math.max(0, others.size - conditions.size)).flag(seen.mayBeBroadcast)
+    out.varint(math.max(0, others.size - conditionsOf(filters).size)).flag(seen.mayBeBroadcast)
     val places = seen.shuffle.toList.flatMap(_.keys).map(placeOf(_).filter(_ >= 0))
     val keys = if (seen.shuffle.exists(_.needsAllKeys) && places.contains(None)) Nil else places.flatten
     out.list(keys)(out.varint(_))
@@ -160,9 +165,9 @@ private[lakedex] object TableScan {
   /** A plan lists its blocks, and may take about a quarter of the heap for that. */
   private val MostBlocks = Runtime.getRuntime.maxMemory / 1500
 
-  def of(spark: SparkSession, plan: LogicalPlan): Option[TableScan] = plan match {
+  def of(spark: SparkSession, plan: LogicalPlan, later: Seq[Expression] = Nil): Option[TableScan] = plan match {
     case PhysicalOperation(projection, filters, relation: LeafNode) =>
-      Sources.of(spark, relation).map(new TableScan(spark, plan, projection, filters, relation, _))
+      Sources.of(spark, relation).map(new TableScan(spark, plan, projection, filters, relation, _, later))
     case _ => None
   }
 }
