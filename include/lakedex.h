@@ -264,8 +264,9 @@ lakedex_code lakedex_what_if(lakedex_connection* connection, const char* query, 
 lakedex_code lakedex_analyze(lakedex_connection* connection, const char* source, const lakedex_values* options,
                              struct ArrowArrayStream* out);
 /* The indexes to add. Options: queries (else those recorded in the last `days`), budget (bytes), engine, days.
- * Columns: name, source, kind, layout, keys, include, sketch, text, format, options, estimated_bytes, estimated_speedup,
- * sql (which creates the index), queries, query_texts, problem. A row with a problem is a query that was left out. */
+ * Columns: name, source, kind, layout, keys, include, sketch, text, format, options, estimated_bytes,
+ * estimated_speedup, sql (which creates the index), queries, query_texts, problem. A row with a problem is a query that
+ * was left out. */
 lakedex_code lakedex_advise(lakedex_connection* connection, const lakedex_values* options,
                             struct ArrowArrayStream* out);
 

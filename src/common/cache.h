@@ -37,7 +37,7 @@ class Cache {
 
   // For what is large and cheap to load again. Such objects take at most half of the cache, and push out no others.
   template <typename T>
-  void PutExpendable(std::string key, std::shared_ptr<const T> object) {
+  void PutExpendable(std::string key, const std::shared_ptr<const T>& object) {
     PutAny(&kTypeTag<T>, std::move(key), object, object->MemoryBytes(), true);
   }
 

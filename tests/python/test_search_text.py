@@ -85,41 +85,10 @@ def test_what_needs_no_substring_reads_the_table(lines, where):
 
 
 WORDS = [
-    "İstanbul",
-    "ıslak",
-    "ISPARTA",
-    "i̇",
-    "Straße",
-    "STRASSE",
-    "ẞ",
-    "ΟΔΟΣ",
-    "οδός",
-    "ſt",
-    "\u212a",
-    "ﬁn",
-    "ǅ",
-    "ŉ",
-    "Ìí",
-]
-WORDS += [
-    "東京都",
-    "こんにちは",
-    "数据湖",
-    "e\u0301",
-    "é",
-    "👩\u200d👩\u200d👧",
-    "🙂",
-    "𝐀",
-    "\ufffd",
-    "\U000e0fff",
-    "Ꭰꭰ",
-    "%",
-    "_",
-    "\\",
-    "[",
-    "*",
-]
-WORDS += [" ", "\n", "abc", "ABC", "123", "aaaa"]
+    "İstanbul", "\u0131slak", "ISPARTA", "i\u0307", "Straße", "STRASSE", "ẞ", "ΟΔΟΣ", "οδός", "\u017ft", "\u212a", "ﬁn",
+    "ǅ", "ŉ", "Ìí", "東京都", "こんにちは", "数据湖", "e\u0301", "é", "👩\u200d👩\u200d👧", "🙂", "\U0001d400", "\ufffd",
+    "\U000e0fff", "\u13a0\uab70", "%", "_", "\\", "[", "*", " ", "\n", "abc", "ABC", "123", "aaaa",
+]  # fmt: skip
 
 
 @pytest.mark.parametrize("seed", range(3))

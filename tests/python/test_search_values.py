@@ -13,10 +13,12 @@ NESTED = """
            CASE range % 10 WHEN 0 THEN NULL WHEN 5 THEN [] ELSE ['t' || range % 3, 'c' || range, NULL] END AS tags,
            [range::INT, -range::INT] AS numbers,
            [[range / 4], [], NULL] AS reals,
-           CASE WHEN range % 7 > 0 THEN MAP {'email': [{'id': 'u' || range, 'main': true}], 'm' || range: []} END AS ids,
+           CASE WHEN range % 7 > 0 THEN MAP {'email': [{'id': 'u' || range, 'main': true}], 'm' || range: []} END
+             AS ids,
            {'os': 'os' || range, 'at': DATE '2020-01-01' + range::INT, 'price': (range / 8)::DECIMAL(30, 3),
             'uuid': md5(range::VARCHAR)::UUID, 'wait': to_days(range::INT), 'bytes': encode('b' || range)} AS device,
-           json_object('who', json_object('id', 'j' || range, 'n', range + 5000), 'tags', ['x' || range])::VARCHAR AS doc,
+           json_object('who', json_object('id', 'j' || range, 'n', range + 5000),
+                       'tags', ['x' || range])::VARCHAR AS doc,
            {'who': 'v' || range, 'n': range + 5000, 'minus': range * -100,
             'list': ['w' || range]}::VARIANT AS loose
     FROM range(400)"""
@@ -130,7 +132,7 @@ def test_each_spelling_reads_one_file_of_four(nested, sql):
         "SELECT id, x FROM @t LEFT JOIN LATERAL (FROM unnest(tags) u(x) WHERE x = 'c17') ON true",
         "SELECT n FROM (SELECT row_number() OVER (ORDER BY id) AS n, unnest(tags) AS x FROM @t) WHERE x = 'c17'",
         "SELECT id FROM @t WHERE (SELECT count(*) FROM unnest(tags) u(x) WHERE x = 'c17') = 0",
-        "WITH w AS MATERIALIZED (FROM @t) SELECT id, (SELECT count(*) FROM w) FROM w, unnest(tags) u(x) WHERE x = 'c17'",
+        "WITH w AS MATERIALIZED (FROM @t) SELECT (SELECT count(*) FROM w) FROM w, unnest(tags) u(x) WHERE x = 'c17'",
     ],
 )
 def test_what_needs_no_value_reads_the_table(nested, sql):
@@ -156,7 +158,8 @@ def test_a_path_narrows_a_key(lake, tmp_path):
     assert table.why_not("device.price = 2.125") == {"i": "NO_KEY_FILTER"}
 
 
-NUMBERS = """5 5.0 5e0 0.5E1 50e-1 4.5 5.4 4.99999999999999999999 -5 -0 0.0 -0.0 1e-999 1e999 0.1 1e2 1 100000000000000000000
+NUMBERS = """5 5.0 5e0 0.5E1 50e-1 4.5 5.4 4.99999999999999999999 -5 -0 0.0 -0.0 1e-999 1e999 0.1 1e2 1
+    100000000000000000000
     9007199254740993 9007199254740993.4 9223372036854775807 18446744073709551615 1.7976931348623157e308 NaN -Infinity
     true false null""".split()  # noqa: SIM905
 TEXTS = [

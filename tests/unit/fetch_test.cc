@@ -1,9 +1,10 @@
 #include <catch.hpp>
+
 #include <random>
 
+#include "common/cache.h"
 #include "parquet/encodings.h"
 #include "parquet/hybrid.h"
-#include "common/cache.h"
 
 namespace lakedex::testing {
 namespace {
@@ -22,7 +23,8 @@ TEST_CASE("levels are passed as they would be counted one by one") {
       uint64_t allowed = random() % 20;
       uint64_t left = allowed;
       uint64_t passed = 0;
-      for (; passed < most && (levels[at + passed] != level || left > 0); ++passed) left -= levels[at + passed] == level ? 1 : 0;
+      for (; passed < most && (levels[at + passed] != level || left > 0); ++passed)
+        left -= levels[at + passed] == level ? 1 : 0;
       REQUIRE(reader.Pass(most, level, allowed) == passed);
       REQUIRE(allowed == left);
       at += passed;

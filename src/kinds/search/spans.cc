@@ -22,7 +22,8 @@ void Spans::Add(const Span& span) {
 void Spans::TurnIntoPlaces(std::vector<uint64_t>& ids) const {
   auto next = first_ids_.begin();
   for (uint64_t& id : ids) {
-    if (id >= *next && id >= *++next) next = std::upper_bound(next, first_ids_.end(), id);
+    if (id >= *next) ++next;
+    if (id >= *next) next = std::upper_bound(next, first_ids_.end(), id);
     id = (static_cast<uint64_t>(next - first_ids_.begin() - 1) << kSlotBits) | (id - next[-1]);
   }
 }

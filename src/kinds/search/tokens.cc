@@ -72,6 +72,18 @@ std::optional<double> NumberIn(std::string_view text) {
   return error == std::errc() ? number : 0;
 }
 
+// Of a decimal number, whose nearest double may have none.
+bool HasFraction(std::string_view text) {
+  const std::string_view digits = text.substr(0, text.find_first_of("eE"));
+  const size_t last = digits.find_last_of("123456789");
+  const size_t point = std::min(digits.find('.'), digits.size());
+  std::string_view rest = text.substr(std::min(digits.size() + 1, text.size()));
+  rest.remove_prefix(rest.starts_with('+') ? 1 : 0);
+  int64_t exponent = 0;
+  std::from_chars(rest.begin(), rest.end(), exponent);
+  return last != std::string_view::npos && static_cast<int64_t>(last - point) + (last < point ? 1 : 0) > exponent;
+}
+
 }  // namespace
 
 Tokenizer::Tokenizer(size_t key, uint8_t uses, const Field& column)
@@ -157,13 +169,11 @@ void Tokenizer::OfJsonText(std::string_view text, int depth, std::vector<Token>&
 
 // A cast to an integer rounds or cuts, so a fraction is found by the integer below it too.
 void Tokenizer::OfJsonNumber(std::string_view text, std::vector<Token>& out) const {
-  constexpr size_t kExactDigits = 15;
   const double number = NumberIn(text).value_or(NAN);
   const bool is_out_of_range = number == 0 && text.find_first_of("123456789") < text.find_first_of("eE");
   if (!std::isfinite(number) || is_out_of_range) return out.push_back(TokenOf(Class::kOpaque, ""));
   out.push_back(TokenOfNumber(Class::kReal, number));
-  const bool may_be_rounded = text.size() > kExactDigits && text.find_first_of(".eE") != std::string_view::npos;
-  if (number != std::floor(number) || may_be_rounded)
+  if (number != std::floor(number) || HasFraction(text))
     out.push_back(TokenOfNumber(Class::kFraction, std::floor(number)));
 }
 

@@ -108,14 +108,17 @@ struct Suspicion {
 // A task holds its partition's pieces in memory. Only their rough size matters.
 size_t Search::PartitionsFor(const EntrySource& fresh, uint64_t old_bytes) const {
   constexpr uint64_t kBytesPerPartition = uint64_t{16} << 20;
-  constexpr uint64_t kMostPartitions = 256;
+  // Each span has a piece for each partition, so many of those must be larger.
+  constexpr uint64_t kMostSmallPartitions = 256;
+  constexpr uint64_t kBytesPerLargePartition = uint64_t{256} << 20;
   constexpr uint64_t kMostBytesPerRow = 4096;
   uint64_t least_per_row = 0;
   for (const uint8_t set : uses_) least_per_row += (set & kByText) != 0 ? 64 : 8;
   uint64_t bytes = old_bytes;
   for (const auto& [file, omission] : fresh.files)
     bytes += std::max(file.rows * least_per_row, std::min(file.bytes, file.rows * kMostBytesPerRow));
-  return std::bit_ceil(std::min(bytes / kBytesPerPartition + 1, kMostPartitions));
+  return std::bit_ceil(
+      std::max(std::min((bytes / kBytesPerPartition) + 1, kMostSmallPartitions), bytes / kBytesPerLargePartition));
 }
 
 bool Search::Write(const Workspace& work, const EntrySource& source, RunWriter& run) const {

@@ -1,6 +1,6 @@
 package lakedex.spark.build
 
-import java.math.{BigDecimal, BigInteger, MathContext}
+import java.math.{BigDecimal, BigInteger}
 import java.nio.charset.StandardCharsets.UTF_8
 
 import lakedex.spark.core.In
@@ -46,7 +46,7 @@ private[lakedex] final class VariantScalars(found: (Int, Array[Byte]) => Any, fo
       case 0 => ()
       case 1 | 2 => found(Items.LooseText, (kind == 1).toString.getBytes(UTF_8))
       case 3 | 4 | 5 | 6 => number(signed(1 << kind - 3).toString)
-      case 7 => number(spelled(java.lang.Double.longBitsToDouble(in.fixed64())))
+      case 7 => number(java.lang.Double.longBitsToDouble(in.fixed64()).toString)
       case 8 | 9 | 10 =>
         val scale = in.byte()
         number(new BigDecimal(signed(4 << kind - 8), scale).toPlainString)
@@ -54,16 +54,4 @@ private[lakedex] final class VariantScalars(found: (Int, Array[Byte]) => Any, fo
       case _ => foundOther()
     }
   }
-
-  /** The tokens of a whole number depend on the length of its text, so that is as long as DuckDB's. */
-  private def spelled(real: Double): String =
-    if (real.isInfinite || real != math.floor(real)) real.toString
-    else if (math.abs(real) < 1e16) s"${real.toLong}.0"
-    else {
-      val roundings = Iterator.from(1).map(digits => new BigDecimal(real, new MathContext(digits)))
-      roundings.filter(_.doubleValue == real).map { shortest =>
-        val exponent = shortest.precision - shortest.scale - 1
-        s"${shortest.movePointLeft(exponent).toPlainString}e+$exponent"
-      }.next()
-    }
 }
