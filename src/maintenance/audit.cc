@@ -112,10 +112,13 @@ Finding Examine(const Workspace& work, const Subject& subject, const Question& q
     sentences.push_back(
         Concat("Entries that match, or may: ", current, " in its current version, and ", retained, " in older ones."));
     if (!subject.trouble.empty()) sentences.push_back("Its table cannot rule any out: " + subject.trouble);
-    const Kind& kind = *subject.head->definition.kind;
-    const bool follows_clues = kind.points_to_rows() && !kind.stores_entries();
-    if (follows_clues ? question.condition.empty() : question.Terms().empty()) {
+    if (question.condition.empty()) {
       sentences.emplace_back("The condition narrows no column: use =, IN, a range, a prefix or IS NULL.");
+    } else if (question.Terms().empty()) {
+      sentences.emplace_back(
+          "An audit cannot test nested values or substrings in the table, so rows count that may not match. For an "
+          "exact "
+          "count, name the rows by a scalar column, with = or IN.");
     }
   }
   if (unread > 0) {

@@ -42,6 +42,9 @@ def lines(module_lake, tmp_path_factory):
         "contains(upper(trim(line)), upper('@'))",
         "line COLLATE NOCASE LIKE '%REQUEST @%'",
         "string_split(line, ' ')[2] = '@'",
+        "split_part(line, ' ', 2) = '@'",
+        "coalesce(line, '') LIKE '%@%'",
+        "contains(nullif(line, ''), '@')",
         "list_contains(string_split(line, ' '), '@')",
         r"regexp_matches(line, '\b@ \d+%')",
         "regexp_matches(line, upper('@'), 'i')",
@@ -75,6 +78,8 @@ def test_a_short_pattern_scans_and_why_not_says_so(lines, where):
         f"regexp_matches(line, '{TOKEN}|7')",
         f"regexp_matches(line, '({TOKEN})?7')",
         f"replace(line, 'Request', '{TOKEN}') LIKE '%{TOKEN}%'",
+        f"contains(coalesce(lines[2], '{TOKEN}'), '{TOKEN}')",
+        "coalesce(lines[2], '') = ''",
         f"contains(line || '{TOKEN}', '{TOKEN}')",
         "'a Request' LIKE '%' || line[:7]",
         "line ILIKE '%RXequest%' ESCAPE 'x'",
@@ -86,8 +91,9 @@ def test_what_needs_no_substring_reads_the_table(lines, where):
 
 WORDS = [
     "İstanbul", "\u0131slak", "ISPARTA", "i\u0307", "Straße", "STRASSE", "ẞ", "ΟΔΟΣ", "οδός", "\u017ft", "\u212a", "ﬁn",
-    "ǅ", "ŉ", "Ìí", "東京都", "こんにちは", "数据湖", "e\u0301", "é", "👩\u200d👩\u200d👧", "🙂", "\U0001d400", "\ufffd",
-    "\U000e0fff", "\u13a0\uab70", "%", "_", "\\", "[", "*", " ", "\n", "abc", "ABC", "123", "aaaa",
+    "ǅ", "ŉ", "Ìí", "東京都", "こんにちは", "数据湖", "e\u0301", "é", "👩\u200d👩\u200d👧", "🙂",
+    "\U0001d400", "\ufffd", "\U000e0fff", "\u13a0\uab70", "%", "_", "\\", "[", "*",
+    " ", "\n", "abc", "ABC", "123", "aaaa",
 ]  # fmt: skip
 
 

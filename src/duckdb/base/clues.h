@@ -65,6 +65,7 @@ class ClueReader {
 
   std::optional<Origin> OriginOfCall(const FunctionCall& call) const;
   std::optional<Origin> OriginOfComprehension(const FunctionCall& call) const;
+  std::optional<Origin> OriginOfBranches(const std::vector<const Expression*>& branches) const;
   std::optional<Origin> OriginInJson(const FunctionCall& call, Origin json) const;
   // For the body of the call's lambda, whose elements have that origin.
   std::pair<ClueReader, const Expression*> Within(const FunctionCall& call, std::optional<Origin> list) const;

@@ -96,13 +96,32 @@ std::optional<Origin> ClueReader::OriginOf(const Expression& expression) const {
     if (origin) origin = Cast(std::move(*origin), ResultType(*operand), ResultType(expression));
   } else if (const auto call = AsCall(expression); call && !call->arguments.empty()) {
     origin = OriginOfCall(*call);
-  } else if (expression.GetExpressionType() == db::ExpressionType::OPERATOR_COALESCE) {
-    const Expressions& operands = OperandsOf(expression);
-    if (operands.size() == 2 && IsEmptyList(ConstantOf(context_, *operands[1]))) origin = OriginOf(*operands[0]);
-    if (origin) origin->is_element = false;
+  } else {
+    origin = OriginOfBranches(BranchesOf(expression));
   }
   if (origin) origin->is_term = false;
   return origin;
+}
+
+// All but one must be NULL, an empty list or an empty string.
+std::optional<Origin> ClueReader::OriginOfBranches(const std::vector<const Expression*>& branches) const {
+  std::vector<const Expression*> others;
+  bool may_be_empty = false;
+  for (const Expression* branch : branches) {
+    const std::optional<Value> value = ConstantOf(context_, *branch);
+    if (value && value->IsNull()) continue;
+    const bool is_empty =
+        IsEmptyList(value) || (value && IsText(value->type()) && db::StringValue::Get(*value).empty());
+    may_be_empty = may_be_empty || is_empty;
+    if (!is_empty) others.push_back(branch);
+  }
+  std::optional<Origin> origin = others.size() == 1 ? OriginOf(*others.front()) : std::nullopt;
+  if (!origin || !may_be_empty) return origin;
+  origin->is_element = false;
+  if (!IsText(ResultType(*others.front()))) return origin;
+  // The empty string is a substring of any leaf, and tells nothing of the row.
+  if (origin->form != Form::kLeaf && origin->form != Form::kSubstring) return std::nullopt;
+  return Origin{origin->term, Form::kSubstring};
 }
 
 std::optional<Origin> ClueReader::OriginInJson(const FunctionCall& call, Origin json) const {

@@ -14,6 +14,19 @@ bool SpansAllRows(db::WindowBoundary start, db::WindowBoundary end) {
          end != Boundary::EXPR_FOLLOWING_ROWS && end != Boundary::EXPR_PRECEDING_ROWS;
 }
 
+std::vector<const Expression*> OperandsOfCoalesce(const Expression& expression) {
+  std::vector<const Expression*> operands;
+  if (expression.GetExpressionType() != db::ExpressionType::OPERATOR_COALESCE) return operands;
+  for (const auto& operand : OperandsOf(expression)) operands.push_back(operand.get());
+  return operands;
+}
+
+std::vector<const Expression*> ResultsOf(const db::vector<db::BoundCaseCheck>& checks, const Expression& otherwise) {
+  std::vector<const Expression*> results = {&otherwise};
+  for (const db::BoundCaseCheck& check : checks) results.push_back(check.then_expr.get());
+  return results;
+}
+
 }  // namespace
 
 #if LAKEDEX_DUCKDB_MAJOR == 1
@@ -51,6 +64,11 @@ const Expression* UnnestOperand(const Expression& expression) {
 std::optional<idx_t> AsLambdaInput(const Expression& expression) {
   const auto* input = As<db::BoundReferenceExpression>(expression);
   return input == nullptr ? std::nullopt : std::optional(input->index);
+}
+
+std::vector<const Expression*> BranchesOf(const Expression& expression) {
+  const auto* cases = As<db::BoundCaseExpression>(expression);
+  return cases == nullptr ? OperandsOfCoalesce(expression) : ResultsOf(cases->case_checks, *cases->else_expr);
 }
 
 std::vector<Comparison> AsComparisons(const Expression& expression) {
@@ -130,6 +148,11 @@ const Expression* UnnestOperand(const Expression& expression) {
 std::optional<idx_t> AsLambdaInput(const Expression& expression) {
   const auto* input = As<db::BoundReferenceExpression>(expression);
   return input == nullptr ? std::nullopt : std::optional(input->Index());
+}
+
+std::vector<const Expression*> BranchesOf(const Expression& expression) {
+  const auto* cases = As<db::BoundCaseExpression>(expression);
+  return cases == nullptr ? OperandsOfCoalesce(expression) : ResultsOf(cases->CaseChecks(), cases->Else());
 }
 
 std::vector<Comparison> AsComparisons(const Expression& expression) {

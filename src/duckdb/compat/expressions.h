@@ -37,6 +37,8 @@ const Expression* CastOperand(const Expression& expression);
 const Expression* UnnestOperand(const Expression& expression);
 // In the body of a lambda: the place of a parameter, or of a captured value.
 std::optional<idx_t> AsLambdaInput(const Expression& expression);
+// What a CASE or a COALESCE may give.
+std::vector<const Expression*> BranchesOf(const Expression& expression);
 // One, or the two of a BETWEEN.
 std::vector<Comparison> AsComparisons(const Expression& expression);
 

@@ -82,7 +82,9 @@ Rejection Search::Unsearched(const Definition& definition, const Schema& schema)
   }
   return {definition.name, "NO_KEY_FILTER",
           Concat("The query does not require ", Join(wanted, ", or "),
-                 ". Filter on that, or index what the query filters.")};
+                 ". If it filters such a column, it does so by a range, under NOT, by a substring of what it extracts "
+                 "from JSON, or through a function that the index does not follow. Filter the column itself, or index "
+                 "what the query filters.")};
 }
 
 Rejection Search::TooShort(std::string index) {
