@@ -253,7 +253,7 @@ class TestCreateAndInspect:
         assert cli.json("list") == [vars(index) for index in lake.indexes()]
         (row,) = cli("list", "--source", two_tables[1].root).stdout.splitlines()[2:]
         assert re.fullmatch(
-            rf"a +covering +sorted +id +- +ACTIVE +0 +[\d.]+ k?B +100%  {re.escape(str(two_tables[1].root))}", row
+            rf"a +covering +sorted +id +- +- +ACTIVE +0 +[\d.]+ k?B +100%  {re.escape(str(two_tables[1].root))}", row
         )
 
     def test_describe_and_history(self, cli, lake, indexed):

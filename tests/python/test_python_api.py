@@ -221,6 +221,7 @@ class TestRecords:
             "layout",
             "keys",
             "include",
+            "text",
             "state",
             "version",
             "bytes",

@@ -15,11 +15,12 @@ QUERIES = {
     "hash": "SELECT id, price::VARCHAR AS price FROM @t WHERE place.city = 'city-7'",
     "zorder": "SELECT id FROM @t WHERE day < '2020-01-10' AND ratio > 100",
     "skipping": "SELECT id FROM @t WHERE name = 'Zoë-1502'",
+    "search": "SELECT id FROM @t WHERE name ILIKE '%zoË-1502%' OR id = 7 OR place.city = 'city-7' AND 'a' IN tags",
     "delta": "SELECT name FROM @t WHERE id < 20",
 }
 
 
-@pytest.fixture(params=["format-1"])
+@pytest.fixture
 def lake(request, tmp_path, plain):
     with tarfile.open(Path(__file__).parent / "stored" / f"{request.param}.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
@@ -41,7 +42,11 @@ def check(lake, name):
     assert lake.explain(query).indexes_used == [name]
 
 
-@pytest.mark.parametrize("name", QUERIES)
+@pytest.mark.parametrize(
+    ("lake", "name"),
+    [*(("format-1", name) for name in QUERIES if name != "search"), ("format-1-search", "search")],
+    indirect=["lake"],
+)
 def test_each_index_serves_and_can_be_maintained(lake, name):
     check(lake, name)
     assert lake.refresh(name, source=source_of(lake, name)).files == 0
@@ -53,7 +58,8 @@ def test_each_index_serves_and_can_be_maintained(lake, name):
     check(lake, name)
 
 
+@pytest.mark.parametrize("lake", ["format-1"], indirect=True)
 def test_the_listing(lake):
     states = {index.name: index.state for index in lake.indexes()}
-    assert states == {**dict.fromkeys([*INDEXES, "delta"], "ACTIVE"), "deleted": "DELETED"}
+    assert states == {**dict.fromkeys({*INDEXES, "delta"} - {"search"}, "ACTIVE"), "deleted": "DELETED"}
     assert [version.operation for version in lake.history("secondary")] == ["create", "refresh", "purge"]

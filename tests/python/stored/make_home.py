@@ -1,6 +1,6 @@
 """Packs two small tables with an index of each kind, as the installed lakedex stores them.
 
-Run it once for each new format version, from tests/python: python -m stored.make_home /lake stored/format-N.tar.gz
+Run it once for each new format version or kind, from tests/python: python -m stored.make_home /lake stored/NAME.tar.gz
 The first argument is a new folder. The tables record its path.
 """
 
@@ -32,6 +32,7 @@ INDEXES = {
     "hash": {"keys": ["place.city", "id"], "include": ["price"], "layout": "hash", "buckets": 3},
     "zorder": {"keys": ["day", "ratio"], "include": ["id"], "layout": "zorder"},
     "skipping": {"kind": "skipping", "sketches": {"name": "bloom", "seen": "minmax", "day": "values"}},
+    "search": {"kind": "search", "keys": ["id", "tags", "place"], "text": ["name"]},
 }
 
 
