@@ -182,6 +182,7 @@ def test_the_rare_values_of_events_follow_from_a_serial_number(events):
         assert sorted(found.to_pylist()) == sorted(model.rows(serials)["event_id"].to_pylist()), where
 
 
+@pytest.mark.official
 @pytest.mark.parametrize("work", SEARCHES)
 def test_searches_know_their_answers(events, work):
     table, con = events
@@ -194,6 +195,7 @@ def test_searches_know_their_answers(events, work):
         run_checked(con, "(FROM events LIMIT 0)", first)
 
 
+@pytest.mark.official
 def test_a_rare_name_has_no_match_outside_the_part(tmp_path):
     (tmp_path / "part").mkdir()
     lines = "SELECT '{}' AS path, range AS number, '{}_' || (1000 + range) || '();' AS line FROM range({})"

@@ -128,6 +128,21 @@ def test_fetched_rows_are_those_of_a_full_scan(lake, tmp_path, name):
         assert lake.verify().problems == []
 
 
+@pytest.mark.parametrize("name", [name for name in READABLE if TABLES[name]["rows"]])
+def test_a_search_index_of_all_columns_gives_those_rows_too(lake, tmp_path, name):
+    source = copy_of(name, tmp_path)
+    scan = f"lakedex_scan({literal(source)})"
+    types = {quoted(column): kind for column, kind in column_types(lake.con, scan).items() if "GEOMETRY" not in kind}
+    lake.con.execute(f"CREATE TABLE whole AS FROM {scan}")
+    lake.set(force=True)
+    lake.search("i", source, list(types))
+    assert lake.verify().problems == []
+    for key in [key for key, kind in types.items() if not re.search(r"STRUCT|MAP|VARIANT|\[", kind)][:3]:
+        for (value,) in lake.con.execute(f"SELECT max({key})::VARCHAR FROM whole HAVING count({key}) > 0").fetchall():
+            query = f"SELECT COLUMNS(*)::VARCHAR FROM (FROM @t WHERE {key} = {literal(value)})"
+            lake.check_answer(query.replace("@t", scan), fetch(lake.con, query.replace("@t", "whole")))
+
+
 def test_compacted_logs_stand_in_for_missing_commits(lake, tmp_path):
     root = copy_of("delta/compacted-log-files-table", tmp_path)
     sql = f"FROM lakedex_scan({literal(root)})"
