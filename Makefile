@@ -71,9 +71,9 @@ test-spark: install $(VENV)/.test $(SEAWEED) $(SPARK) $(OLDER_SPARK)
 test-spark-4.1: install $(VENV)/.test $(SEAWEED) $(SPARK)
 	$(PYTEST) tests/python/spark
 
-# The same tests, but for the longest.
+# The same tests, but for the longest and those of VARIANT, which came with Spark 4.
 test-spark-3.5: install $(VENV)/.test $(SEAWEED) $(OLDER_SPARK)
-	PYTHONPATH=$(abspath build/pyspark-3.5) $(PYTEST) tests/python/spark -k 'not (cluster or history and delta)'
+	PYTHONPATH=$(abspath build/pyspark-3.5) $(PYTEST) tests/python/spark -k 'not (cluster or history and delta or variants)'
 
 test-quick: unit $(VENV)/.test
 	$(PYTEST_DUCKDB) -m 'not slow'
