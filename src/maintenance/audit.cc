@@ -117,8 +117,7 @@ Finding Examine(const Workspace& work, const Subject& subject, const Question& q
     } else if (question.Terms().empty()) {
       sentences.emplace_back(
           "An audit cannot test nested values or substrings in the table, so rows count that may not match. For an "
-          "exact "
-          "count, name the rows by a scalar column, with = or IN.");
+          "exact count, name the rows by a scalar column, with = or IN.");
     }
   }
   if (unread > 0) {

@@ -57,11 +57,12 @@ struct SharedScan : db::GlobalTableFunctionState {
     for (const idx_t projected : input.projection_ids) outputs[projected].is_only_filtered = false;
     AddFiles(bind.snapshot->schema());
     files.display_path = [&bind](const DataFile& file) { return bind.DisplayedPath(file); };
-    statement->bytes_read += BytesReadToPlan(plan);
+    const uint64_t bytes_to_plan = BytesReadToPlan(plan);
+    statement->bytes_read += bytes_to_plan;
     if (RecordsUsage(context) && !statement->explaining) {
       record = std::make_shared<PendingRecord>();
       record->record = advisor::RecordOf(engine.io(), bind.snapshot, *request, plan);
-      record->bytes = BytesReadToPlan(plan);
+      record->bytes = bytes_to_plan;
       record->record.shape.reader_options = bind.reader_options;
       statement->AtEnd([pending = record](ClientContext& ended) {
         advisor::UsageLog(HomeOf(ended)).Add(DuckEngine(ended).io(), pending->record, pending->rows, pending->bytes);

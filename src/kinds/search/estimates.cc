@@ -62,11 +62,16 @@ struct Shares {
       if (value.is_bytes()) AppendFolded(value.bytes(), text);
       return text;
     };
-    std::vector<bool> matches(column.values.size());
+    std::vector<std::string> wanted;
     for (const Scalar& value : clue.values | std::views::take(16)) {
-      std::string wanted = value.is_integer() ? Concat(static_cast<int64_t>(value.integer())) : folded(value);
-      for (size_t i = 0; i < matches.size() && !wanted.empty(); ++i)
-        matches[i] = matches[i] || folded(column.values[i]).find(wanted) != std::string::npos;
+      std::string text = value.is_integer() ? Concat(static_cast<int64_t>(value.integer())) : folded(value);
+      if (!text.empty()) wanted.push_back(std::move(text));
+    }
+    std::vector<bool> matches(column.values.size());
+    for (size_t i = 0; i < matches.size(); ++i) {
+      const std::string text = folded(column.values[i]);
+      matches[i] =
+          std::ranges::any_of(wanted, [&](const std::string& one) { return text.find(one) != std::string::npos; });
     }
     const auto count = std::ranges::count_if(column.ranks, [&](uint32_t rank) { return matches[rank]; });
     // One match may be chance.
