@@ -8,14 +8,30 @@
 namespace lakedex {
 namespace {
 
-// Every so many entries one lists all indexes, so that a reader replays no more than that.
+// Every so many entries one is a checkpoint, so that a reader replays no more than that.
 constexpr int64_t kEntriesPerCheckpoint = 64;
+// A checkpoint of no more indexes than this lists them all.
+constexpr size_t kFewIndexes = 256;
 constexpr int kPrefixDigits = 8;
 
+// What all the entries between two have changed.
+struct Summary {
+  int64_t after = 0;
+  std::vector<Registration> added;
+  std::vector<std::string> removed;
+};
+
+// A checkpoint has one of the first two.
 struct Entry {
   std::optional<std::vector<Registration>> all;
+  std::optional<Summary> summary;
   HomeChange change;
 };
+
+// As in a Fenwick tree: each change is in a logarithmic number of summaries, and a reader follows as few.
+int64_t BaseOf(int64_t checkpoint) {
+  return checkpoint & (checkpoint - 1);
+}
 
 JsonObject ToJson(const Registration& registration) {
   return JsonObject().Add("name", registration.name).Add("id", registration.id).Add("table", registration.table_id);
@@ -26,39 +42,81 @@ Registration ParseRegistration(const Json& json) {
   return {json["name"].String(), json["id"].String(), json["table"].String()};
 }
 
+std::vector<JsonObject> ToJson(const std::vector<Registration>& registrations) {
+  std::vector<JsonObject> items;
+  items.reserve(registrations.size());
+  for (const Registration& registration : registrations) items.push_back(ToJson(registration));
+  return items;
+}
+
+std::vector<Registration> ParseRegistrations(const Json& json) {
+  std::vector<Registration> registrations;
+  for (const Json& item : json.Items()) registrations.push_back(ParseRegistration(item));
+  return registrations;
+}
+
 JsonObject ToJson(const Entry& entry) {
   JsonObject json;
   json.Add("token", RandomToken()).Add("time_ms", NowMillis()).Add("revoked", entry.change.revoked);
   if (entry.change.add) json.Add("add", ToJson(*entry.change.add));
   if (entry.change.remove_name) json.Add("remove", *entry.change.remove_name);
-  if (!entry.all) return json;
-  std::vector<JsonObject> items;
-  items.reserve(entry.all->size());
-  for (const Registration& registration : *entry.all) items.push_back(ToJson(registration));
-  return json.Add("indexes", items);
+  if (entry.all) json.Add("indexes", ToJson(*entry.all));
+  if (const auto& summary = entry.summary) {
+    json.Add("summary", JsonObject()
+                            .Add("after", summary->after)
+                            .Add("added", ToJson(summary->added))
+                            .Add("removed", summary->removed));
+  }
+  return json;
 }
 
 Entry ParseEntry(const Json& json) {
   Entry entry{.change = {.revoked = json["revoked"].Strings()}};
   if (!json["add"].is_null()) entry.change.add = ParseRegistration(json["add"]);
   if (!json["remove"].is_null()) entry.change.remove_name = json["remove"].String();
-  if (json["indexes"].is_null()) return entry;
-  auto& all = entry.all.emplace();
-  for (const Json& item : json["indexes"].Items()) all.push_back(ParseRegistration(item));
+  if (!json["indexes"].is_null()) entry.all = ParseRegistrations(json["indexes"]);
+  if (const Json summary = json["summary"]; !summary.is_null())
+    entry.summary = {summary["after"].Integer(), ParseRegistrations(summary["added"]), summary["removed"].Strings()};
   return entry;
 }
 
-// Newest first, and all at once. A damaged entry gives nothing: it may lie before a repair's full list.
-std::vector<std::optional<Entry>> ReadBack(Store& store, const Log& log, int64_t last, int64_t first) {
-  std::vector<std::optional<Entry>> entries(std::max<int64_t>(0, last - first + 1));
-  ParallelFor(kRequestsAtOnce, entries.size(), [&](size_t back) {
-    try {
-      entries[back] = ReadSealed(store, log.PathOf(last - static_cast<int64_t>(back)), ParseEntry);
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kIndexDamaged) throw;
-    }
-  });
+// Reads, all at once, those that a replay from `last` will most likely need. A damaged entry is left out: it may lie
+// before a repair's full list.
+std::map<int64_t, std::optional<Entry>> ReadBack(Store& store, const Log& log, int64_t last, int64_t first) {
+  std::vector<int64_t> numbers;
+  for (int64_t number = last; number >= first; --number) {
+    numbers.push_back(number);
+    if (number % kEntriesPerCheckpoint == 0) break;
+  }
+  std::map<int64_t, std::optional<Entry>> entries;
+  const auto read = [&] {
+    for (const int64_t number : numbers) entries[number];
+    ParallelFor(kRequestsAtOnce, numbers.size(), [&](size_t i) {
+      try {
+        entries.at(numbers[i]) = ReadSealed(store, log.PathOf(numbers[i]), ParseEntry);
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::kIndexDamaged) throw;
+      }
+    });
+  };
+  read();
+  if (first > 0 || entries.empty() || !entries.begin()->second || !entries.begin()->second->summary) return entries;
+  numbers.clear();
+  for (int64_t base = BaseOf(entries.begin()->first); base > 0; base = BaseOf(base)) numbers.push_back(base);
+  read();
   return entries;
+}
+
+Summary SummaryOf(const HomeState& before, const HomeState& now) {
+  Summary summary{before.number()};
+  for (const auto& [key, old] : before.indexes()) {
+    if (!now.indexes().contains(key)) summary.removed.push_back(old.name);
+  }
+  for (const auto& [key, registration] : now.indexes()) {
+    const Registration* old = before.Find(key);
+    if (old == nullptr || *old != registration) summary.added.push_back(registration);
+  }
+  return summary;
 }
 
 }  // namespace
@@ -105,20 +163,30 @@ bool Home::IsId(std::string_view name) {
 }
 
 HomeState Home::Replay(Store& store, const HomeState* known, int64_t last) const {
+  if (known != nullptr && last - known->number_ > kEntriesPerCheckpoint) known = nullptr;
   const int64_t first = known == nullptr ? 0 : known->number_ + 1;
-  std::vector<std::optional<Entry>> ahead;
-  if (IsRemote(path_)) ahead = ReadBack(store, log(), last, std::max(first, last - (last % kEntriesPerCheckpoint)));
+  std::map<int64_t, std::optional<Entry>> ahead;
+  if (IsRemote(path_)) ahead = ReadBack(store, log(), last, first);
   std::vector<Entry> newest_first;
-  for (int64_t number = last; number >= first; --number) {
-    std::optional<Entry> entry = last - number < std::ssize(ahead) ? ahead[last - number] : std::nullopt;
-    newest_first.push_back(entry ? std::move(*entry) : ReadSealed(store, log().PathOf(number), ParseEntry));
-    if (!newest_first.back().all) continue;
-    known = nullptr;
-    break;
+  for (int64_t number = last; number >= first;) {
+    std::optional<Entry>& read = ahead[number];
+    Entry& entry =
+        newest_first.emplace_back(read ? std::move(*read) : ReadSealed(store, log().PathOf(number), ParseEntry));
+    if (entry.all) {
+      known = nullptr;
+      break;
+    }
+    if (entry.summary && (known != nullptr || entry.summary->after < 0 || entry.summary->after >= number))
+      entry.summary.reset();
+    number = entry.summary ? entry.summary->after : number - 1;
   }
   HomeState state = known == nullptr ? HomeState() : *known;
   for (auto entry = newest_first.rbegin(); entry != newest_first.rend(); ++entry) {
     for (const Registration& registration : entry->all.value_or(std::vector<Registration>())) state.Add(registration);
+    if (const auto& summary = entry->summary) {
+      for (const std::string& name : summary->removed) state.Remove(name);
+      for (const Registration& registration : summary->added) state.Add(registration);
+    }
     if (const auto& name = entry->change.remove_name) state.Remove(*name);
     if (const auto& added = entry->change.add) state.Add(*added);
   }
@@ -160,6 +228,17 @@ bool Home::WasRevoked(const Io& io, const std::string& id, int64_t after, int64_
   return false;
 }
 
+std::optional<HomeState> Home::BaseFor(Store& store, const HomeState& state) const {
+  const int64_t base = BaseOf(state.number_ + 1);
+  if (base == 0 || state.indexes().size() <= kFewIndexes) return std::nullopt;
+  try {
+    return Replay(store, nullptr, base);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kIndexDamaged) throw;
+    return std::nullopt;  // a repair has passed over it
+  }
+}
+
 void Home::Commit(const Io& io, const std::function<std::optional<HomeChange>(const HomeState&)>& decide,
                   bool* published) const {
   for (Log::Outcome outcome = Log::Outcome::kLost; outcome == Log::Outcome::kLost;) {
@@ -170,8 +249,13 @@ void Home::Commit(const Io& io, const std::function<std::optional<HomeChange>(co
     Entry entry{.change = *change};
     const int64_t number = state->number_ + 1;
     if (number % kEntriesPerCheckpoint == 0) {
-      auto& all = entry.all.emplace();
-      for (const auto& [key, registration] : state->indexes()) all.push_back(registration);
+      if (const auto base = BaseFor(io.store, *state)) entry.summary = SummaryOf(*base, *state);
+      const auto& summary = entry.summary;
+      if (!summary || 2 * (summary->added.size() + summary->removed.size()) > state->indexes().size()) {
+        entry.summary.reset();
+        auto& all = entry.all.emplace();
+        for (const auto& [key, registration] : state->indexes()) all.push_back(registration);
+      }
     }
     outcome = log().Append(io.store, number, ToJson(entry));
     Recheck::MakeDue(io.cache, path_);

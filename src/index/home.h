@@ -15,6 +15,8 @@ struct Registration {
   std::string name;
   std::string id;
   std::string table_id;
+
+  bool operator==(const Registration&) const = default;
 };
 
 // Which indexes exist, after one entry of the home's log.
@@ -81,6 +83,8 @@ class Home {
  private:
   Log log() const { return Log(log_folder()); }
   HomeState Replay(Store& store, const HomeState* known, int64_t last) const;
+  // The earlier state against which the checkpoint after `state` may be a summary.
+  std::optional<HomeState> BaseFor(Store& store, const HomeState& state) const;
 
   std::string path_;
 };
