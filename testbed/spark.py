@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import lakedex
 
@@ -56,6 +57,15 @@ def environment() -> dict[str, str]:
     }
 
 
+def compile_scala(sources: Path, classes: Path) -> Path:
+    """Against the installed jar, with the compiler that comes with Spark."""
+    classes.mkdir()
+    jars = [Path(environment()["SPARK_HOME"], "jars", "*"), *runtime_jars()]
+    command = ["java", *QUICK_JVM.split(), "-cp", os.pathsep.join(map(str, jars)), "scala.tools.nsc.Main", "-usejavacp"]
+    subprocess.run([*command, "-d", classes, *sources.rglob("*.scala")], check=True)
+    return classes
+
+
 def start(folder: Path, settings: Mapping[str, object], more_jars: Sequence[Path] = ()) -> SparkSession:
     """A session with the Iceberg catalog `lake`. The first one of a process decides its JVM's jars and options."""
     jars = os.pathsep.join(map(str, [*runtime_jars(), *more_jars]))
@@ -85,3 +95,14 @@ def start(folder: Path, settings: Mapping[str, object], more_jars: Sequence[Path
     }.items():
         builder = builder.config(f"spark.{name}", str(value))
     return builder.getOrCreate()
+
+
+def end(spark: SparkSession) -> None:
+    """Also ends its JVM, so that the next session starts another."""
+    context: Any = type(spark.sparkContext)
+    gateway = context._gateway
+    spark.stop()
+    gateway.shutdown()
+    gateway.proc.stdin.close()
+    gateway.proc.wait()
+    context._gateway = context._jvm = None

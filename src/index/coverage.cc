@@ -177,8 +177,13 @@ Coverage Coverage::Compute(const Io& io, const Snapshot& snapshot, const Index& 
     matcher.AddRun(run, run->SharesCalendar(io.host) && IsUsable(*run, state.definition, snapshot.schema(), need));
   }
   const std::vector<size_t> unknown = matcher.MatchFromCover(*stored);
-  const auto lists = ReadGroups(io, snapshot, unknown, UsualBounds(state.definition));
-  for (size_t i = 0; i < unknown.size(); ++i) matcher.MatchFiles(unknown[i], lists[i]->files);
+  // So that the lists of a million files are not all in memory.
+  constexpr size_t kGroupsAtOnce = 64;
+  for (size_t first = 0; first < unknown.size(); first += kGroupsAtOnce) {
+    const auto some = std::span(unknown).subspan(first, std::min(kGroupsAtOnce, unknown.size() - first));
+    const auto lists = ReadGroups(io, snapshot, {some.begin(), some.end()}, UsualBounds(state.definition));
+    for (size_t i = 0; i < some.size(); ++i) matcher.MatchFiles(some[i], lists[i]->files);
+  }
   return matcher.Finish();
 }
 

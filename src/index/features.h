@@ -14,7 +14,10 @@ using Features = std::set<std::string>;
 // Some column of a run has a Field::cast.
 constexpr std::string_view kCastFeature = "cast";
 
-inline constexpr std::array kKnownFeatures = {kCastFeature};
+// Each leaf of a run holds its own directory. The run's header has an empty section with this tag.
+constexpr std::string_view kOwnDirectoriesFeature = "own-directories";
+
+inline constexpr std::array kKnownFeatures = {kCastFeature, kOwnDirectoriesFeature};
 
 // For a feature, a kind or an extractor of a later release.
 [[noreturn]] inline void FailUnknownToRelease(std::string_view what) {

@@ -20,9 +20,10 @@ std::string PlanForSpark(const Workspace& work, ByteReader& in);
 
 // Fetching: the part of a ScanPlan with the rows that executors fetch by page.
 void PutFetching(std::string& out, const Io& io, const ScanPlan& plan, double width);
-// These two are asked on executors, by Fetching and by PageMapping.
+// These three are asked on executors: the first by Fetching, and the others by Spread.
 std::string FetchPortions(const Io& io, ByteReader& in);
 std::string MapPagesOf(const Io& io, ByteReader& in);
+std::string CheckLeaves(const Io& io, ByteReader& in);
 
 // The two steps of an Exchange, asked on executors by the Scala class Exchange.
 std::string OpenScatter(ByteReader& in);

@@ -11,8 +11,8 @@ class JvmEngine : public Engine {
   // The reader option of CSV and JSON files that holds Spark's schema and options.
   static constexpr const char* kSparkOption = "spark";
 
-  JvmEngine(const Jvm& jvm, size_t executor_cores, std::string calendar)
-      : jvm_(jvm), executor_cores_(executor_cores), calendar_(std::move(calendar)) {}
+  JvmEngine(const Jvm& jvm, size_t executor_cores, uint64_t driver_pages, std::string calendar)
+      : jvm_(jvm), executor_cores_(executor_cores), driver_pages_(driver_pages), calendar_(std::move(calendar)) {}
 
   // A data file does not say which table format's rules read it. `format` is asked once a job needs to know.
   void ReadTablesAs(std::function<std::string(const DataFile&)> format) { format_ = std::move(format); }
@@ -44,6 +44,7 @@ class JvmEngine : public Engine {
                                           std::string_view parameters) override;
   std::vector<std::optional<PackedMap>> MapPages(const Io& io, std::span<const DataFile> files,
                                                  bool walks_remote) override;
+  std::optional<std::vector<std::string>> CheckOnWorkers(std::span<const LeafCheck> leaves) override;
   std::unique_ptr<Exchange> Scatter(const Io& io, const EntrySource& source, size_t partitions) override;
   size_t files_at_once() override { return 4 * executor_cores_; }
   void ScanRows(const DataFile& file, const std::vector<Field>& columns, MissingColumnPolicy on_missing,
@@ -57,13 +58,19 @@ class JvmEngine : public Engine {
  private:
   // Asks for a cursor, and lets `visit` take one item at a time from its batches.
   void Drain(std::string_view name, const std::string& arguments, const std::function<void(ByteReader&)>& visit) const;
+  // Has each of `tasks` run one of the core's commands, on `common` and a list of some of the items. Gives their
+  // answers in order, or nothing if an executor lacks the library. `path` is one of the files that they read.
+  std::optional<std::string> Spread(std::string_view command, std::string_view path, std::string_view common,
+                                    const std::vector<std::string>& items, size_t tasks) const;
   int64_t ConvertTime(std::string_view question, int64_t micros) const;
   // As the Scala class EntrySource reads them.
   void PutFiles(std::string& out, std::span<const RunFile> files) const;
-  std::string Describe(const Io& io, const EntrySource& source) const;
+  std::string Describe(const EntrySource& source) const;
 
   const Jvm& jvm_;
   size_t executor_cores_;
+  // The driver leaves work on more index pages than this to the executors.
+  uint64_t driver_pages_;
   std::string calendar_;
   std::function<std::string(const DataFile&)> format_;
 };

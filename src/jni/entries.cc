@@ -35,6 +35,8 @@ struct RunRead {
   // Set if only the entries of these files count: by number, each as a DataFile.
   std::optional<std::map<uint32_t, std::string>> files;
   bool needs_positions = false;
+  // By field id: the primitive columns that the files' equality deletes compare.
+  std::map<int, size_t> compared;
   std::vector<size_t> primitives;
 
   void ChoosePrimitives() {
@@ -46,7 +48,18 @@ struct RunRead {
     for (const auto& column : columns) {
       for (size_t i = 0; column && i < column->primitive_count; ++i) wanted.insert(column->first_primitive + i);
     }
+    for (const auto& [id, primitive] : compared) wanted.insert(primitive);
     primitives.assign(wanted.begin(), wanted.end());
+  }
+
+  // LeafFormat.
+  void PutFormat(std::string& out) const {
+    PutString(out, run->index().PathOf(run->ref().stem));
+    PutFlag(out, run->header().leaves_own_directories());
+    PutVarint(out, run->layout().key_count());
+    PutFlag(out, run->layout().order().buckets() > 0);
+    PutVarint(out, run->layout().primitives().size());
+    PutList(out, primitives, PutVarint);
   }
 
   void PutPlaceOf(std::string& out, size_t primitive) const {
@@ -64,14 +77,39 @@ struct RunRead {
       read.PutPlaceOf(to, column ? column->first_primitive : SIZE_MAX);
       PutFlag(to, column && column->is_whole_map);
     });
+    PutList(out, read.compared, [&](std::string& to, const auto& column) {
+      PutZigzag(to, column.first);
+      read.PutPlaceOf(to, column.second);
+    });
+    read.PutFormat(out);
     PutFlag(out, read.files.has_value());
     if (!read.files) return;
-    PutList(out, *read.files, [](std::string& to, const auto& numbered) {
-      PutVarint(to, numbered.first);
-      to += numbered.second;
-    });
+    std::string files;
+    for (const auto& [number, file] : *read.files) {
+      PutVarint(files, number);
+      PutString(files, file);
+    }
+    PutString(out, files);
   }
 };
+
+uint64_t BucketOf(const Run& run, Key key) {
+  return run.layout().order().buckets() > 0 ? static_cast<uint64_t>(key.front().integer()) : 0;
+}
+
+void PutLeaf(std::string& out, const Run& run, const LeafScan& scan) {
+  const LeafInfo& leaf = run.header().leaves[scan.leaf];
+  const KeyBounds& bounds = run.header().bounds;
+  for (const uint64_t number : {scan.run, leaf.number, scan.rows, scan.stored_bytes, scan.plain_bytes,
+                                BucketOf(run, bounds.First(scan.leaf)), BucketOf(run, bounds.Last(scan.leaf))}) {
+    PutVarint(out, number);
+  }
+  leaf.directory.Encode(out);
+  PutList(out, scan.blocks, [](std::string& to, const LeafScan::Span& span) {
+    PutVarint(to, span.first);
+    PutVarint(to, span.count);
+  });
+}
 
 class BlockList {
  public:
@@ -79,11 +117,10 @@ class BlockList {
   void Add(size_t run, const RunRead& read, const Block& block, const std::vector<uint32_t>* rows, bool sends_bytes) {
     if (std::exchange(directory_, block.directory) != block.directory)
       leaves_.push_back(block.run->LeafPath(block.leaf));
-    const bool is_hashed = block.run->layout().order().buckets() > 0;
-    const auto bucket = [&](Key key) { return is_hashed ? static_cast<uint64_t>(key.front().integer()) : 0; };
     const KeyBounds& bounds = block.directory->bounds;
-    for (const uint64_t number : {run, leaves_.size() - 1, uint64_t{block.rows()}, bucket(bounds.First(block.number)),
-                                  bucket(bounds.Last(block.number)), read.primitives.size()}) {
+    for (const uint64_t number :
+         {run, leaves_.size() - 1, uint64_t{block.rows()}, BucketOf(*block.run, bounds.First(block.number)),
+          BucketOf(*block.run, bounds.Last(block.number)), read.primitives.size()}) {
       PutVarint(blocks_, number);
     }
     std::string bodies;
@@ -103,8 +140,7 @@ class BlockList {
     ++count_;
   }
 
-  void Put(std::string& out, const std::vector<RunRead>& runs) const {
-    PutList(out, runs, RunRead::Put);
+  void Put(std::string& out) const {
     PutList(out, leaves_, PutString);
     PutVarint(out, count_);
     out += blocks_;
@@ -117,16 +153,25 @@ class BlockList {
   size_t count_ = 0;
 };
 
-// For blocks that the driver does not look into: the files whose entries count, and their deleted positions.
-void ListLiveFiles(const Io& io, const IndexScan& scan, const RunCoverage& coverage, RunRead& read) {
+// For blocks that the driver does not look into: the files whose entries count, and their deletes.
+void ListLiveFiles(const Io& io, const IndexScan& scan, const RunCoverage& coverage, EqualityList& equality,
+                   RunRead& read) {
   read.files.emplace();
   for (uint32_t number = 0; number < coverage.files.size(); ++number) {
     if (!coverage.Owns(number)) continue;
     const DataFile file = read.run->File(io, number);
     if (!scan.filter.MayMatch(file)) continue;
-    const auto deleted = scan.snapshot->DeletesOf(io, file).positions;
-    read.needs_positions = read.needs_positions || deleted;
-    PutDataFile((*read.files)[number], file, number, deleted.get());
+    const FileDeletes deletes = scan.snapshot->DeletesOf(io, file);
+    read.needs_positions = read.needs_positions || deletes.positions;
+    // A scan that fetches nothing has each compared column in its entries, or in its files' partitions.
+    for (const auto& set : deletes.equality) {
+      for (const Field& column : set->columns) {
+        if (read.compared.contains(column.id)) continue;
+        if (const auto place = read.run->FindColumn(column))
+          read.compared[column.id] = read.run->layout().FirstPrimitive(*place);
+      }
+    }
+    PutDataFile((*read.files)[number], file, number, deletes.positions.get(), equality.Add(deletes));
   }
 }
 
@@ -136,10 +181,11 @@ void PutScannedEntries(std::string& out, const Io& io, const IndexScan& scan) {
   constexpr uint64_t kMostSentBytes = 512 << 10;
   uint64_t bytes = 0;
   for (const BlockScan& one : scan.blocks) bytes += one.block.StoredBytes(scan.runs[one.run].primitives);
-  // The driver chooses the rows if it has their blocks anyway, or if equality deletes or fetches decide.
-  const bool selects = std::ranges::all_of(scan.blocks, [](const BlockScan& one) { return one.block.is_loaded(); }) ||
-                       std::ranges::any_of(scan.runs, &RunScan::may_fetch) ||
-                       !scan.snapshot->Deletes(io).equality_field_ids.empty();
+  // The driver chooses the rows if it has their blocks anyway, or if fetches decide.
+  const bool selects = scan.leaves.empty() &&
+                       (std::ranges::all_of(scan.blocks, [](const BlockScan& one) { return one.block.is_loaded(); }) ||
+                        std::ranges::any_of(scan.runs, &RunScan::may_fetch));
+  EqualityList equality;
   std::vector<RunRead> reads;
   for (const RunScan& run : scan.runs) {
     RunRead& read = reads.emplace_back(RunRead{run.coverage->run.get()});
@@ -149,7 +195,7 @@ void PutScannedEntries(std::string& out, const Io& io, const IndexScan& scan) {
         stored = StoredAt(read.run->layout(), run.columns[i][0].place, *scan.request->columns[i]);
       if (!stored) read.files.emplace();
     }
-    if (!selects && run.follows_pointers) ListLiveFiles(io, scan, *run.coverage, read);
+    if (!selects && run.follows_pointers) ListLiveFiles(io, scan, *run.coverage, equality, read);
     read.ChoosePrimitives();
   }
   BlockList blocks;
@@ -170,14 +216,17 @@ void PutScannedEntries(std::string& out, const Io& io, const IndexScan& scan) {
     }
     blocks.Add(one.run, read, one.block, rows, bytes <= kMostSentBytes);
   }
-  blocks.Put(out, reads);
+  PutList(out, reads, RunRead::Put);
+  equality.Put(out);
+  blocks.Put(out);
+  PutList(out, scan.leaves, [&](std::string& to, const LeafScan& leaf) { PutLeaf(to, *reads[leaf.run].run, leaf); });
 }
 
-void PutOldEntries(std::string& out, const Io& io, const EntrySource& source) {
-  std::vector<RunRead> reads;
-  BlockList blocks;
+void PutOldEntries(std::string& out, const EntrySource& source) {
+  PutVarint(out, source.runs.size());
+  size_t leaves = 0;
   for (const auto& [run, numbers] : source.runs) {
-    RunRead& read = reads.emplace_back(RunRead{.run = run.get(), .needs_positions = true});
+    RunRead read{.run = run.get(), .needs_positions = true};
     for (const Field& column : source.layout.table_columns()) {
       read.columns.emplace_back(StoredAt(run->layout(), run->FindColumn(column).value(), column));
     }
@@ -189,14 +238,19 @@ void PutOldEntries(std::string& out, const Io& io, const EntrySource& source) {
       PutDataFile((*read.files)[number], {}, numbers[number], &omitted);
     }
     read.ChoosePrimitives();
-    for (size_t leaf = 0; leaf < run->header().leaves.size(); ++leaf) {
-      for (Block block{run.get(), leaf, 0, run->Directory(io, leaf)}; block.number < block.directory->block_count();
-           ++block.number) {
-        blocks.Add(reads.size() - 1, read, block, nullptr, false);
-      }
+    RunRead::Put(out, read);
+    leaves += run->header().leaves.size();
+  }
+  EqualityList().Put(out);
+  BlockList().Put(out);
+  PutVarint(out, leaves);
+  for (size_t place = 0; place < source.runs.size(); ++place) {
+    const Run& run = *source.runs[place].run;
+    for (size_t number = 0; number < run.header().leaves.size(); ++number) {
+      const LeafInfo& leaf = run.header().leaves[number];
+      PutLeaf(out, run, {place, number, {{0, static_cast<uint32_t>(leaf.blocks)}}, leaf.rows, leaf.file.size});
     }
   }
-  blocks.Put(out, reads);
 }
 
 }  // namespace lakedex::jni

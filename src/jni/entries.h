@@ -7,7 +7,7 @@
 namespace lakedex::jni {
 
 void PutScannedEntries(std::string& out, const Io& io, const IndexScan& scan);
-// All that `source` takes from its runs, with their new row pointers.
-void PutOldEntries(std::string& out, const Io& io, const EntrySource& source);
+// All that `source` takes from its runs, by leaf, with their new row pointers.
+void PutOldEntries(std::string& out, const EntrySource& source);
 
 }  // namespace lakedex::jni

@@ -23,13 +23,15 @@ std::string Dispatch(const Jvm& jvm, std::string_view request) {
   SharedCache().SetCapacity(in.Varint());
   JvmStore store(jvm);
   const size_t executor_cores = in.Varint();
-  JvmEngine engine(jvm, executor_cores, std::string(in.String()));
+  const uint64_t driver_pages = in.Varint();
+  JvmEngine engine(jvm, executor_cores, driver_pages, std::string(in.String()));
   const Workspace work{{store, SharedCache(), engine, SharedDamage()}, engine, Home(AbsolutePath(home)), in.Varint()};
   if (command == "has_indexes") return {static_cast<char>(HasIndexes(work.io, work.home, std::string(in.String())))};
   if (command == "hash_indexes") return ListHashIndexes(work, in);
   if (command == "plan") return PlanForSpark(work, in);
   if (command == "fetch") return FetchPortions(work.io, in);
   if (command == "map_pages") return MapPagesOf(work.io, in);
+  if (command == "check_leaves") return CheckLeaves(work.io, in);
   if (command == "open_scatter") return OpenScatter(in);
   if (command == "scatter_rows") return ScatterRows(in);
   if (command == "gather_pieces") return GatherPieces(work.io, in);

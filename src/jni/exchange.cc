@@ -110,12 +110,12 @@ class SparkExchange final : public Exchange {
 
 }  // namespace
 
-std::unique_ptr<Exchange> JvmEngine::Scatter(const Io& io, const EntrySource& source, size_t partitions) {
+std::unique_ptr<Exchange> JvmEngine::Scatter(const Io& /*io*/, const EntrySource& source, size_t partitions) {
   std::string arguments;
   PutString(arguments, EncodeLayout(source.layout));
   PutVarint(arguments, partitions);
   PutFlag(arguments, !source.files.empty());
-  if (!source.files.empty()) arguments += Describe(io, source);
+  if (!source.files.empty()) arguments += Describe(source);
   // The readers do not tell whether they needed the name mapping.
   const bool by_mapped_names = !source.files.empty() && source.on_missing == MissingColumnPolicy::kFill;
   return std::make_unique<SparkExchange>(jvm_, jvm_.Ask("exchange_scatter", arguments), by_mapped_names);

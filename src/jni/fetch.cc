@@ -111,18 +111,14 @@ std::vector<std::optional<PackedMap>> JvmEngine::MapPages(const Io& io, std::spa
   uint64_t bytes = 0;
   for (const DataFile& file : files) bytes += file.bytes;
   if (!IsRemote(files.front().path) && bytes < kFewLocalBytes) return MapFiles(io, files, walks_remote);
-  std::string arguments;
-  PutString(arguments, files.front().path);
-  PutFlag(arguments, walks_remote);
-  PutList(arguments, files, [](std::string& to, const DataFile& file) {
-    std::string located;
-    PutLocatedFile(located, file);
-    PutString(to, located);
-  });
-  const std::string answer = jvm_.Ask("map_pages", arguments);
-  if (answer.empty()) return MapFiles(io, files, walks_remote);
+  std::string common;
+  PutFlag(common, walks_remote);
+  std::vector<std::string> located;
+  for (const DataFile& file : files) PutLocatedFile(located.emplace_back(), file);
+  const auto answer = Spread("map_pages", files.front().path, common, located, executor_cores_);
+  if (!answer) return MapFiles(io, files, walks_remote);
   std::vector<std::optional<PackedMap>> maps;
-  for (ByteReader in(answer); !in.done();) {
+  for (ByteReader in(*answer); !in.done();) {
     maps.push_back(in.Varint() != 0 ? std::optional(PackedMap::Decode(io.cache, in)) : std::nullopt);
   }
   return maps;

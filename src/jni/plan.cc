@@ -32,33 +32,25 @@ bool ServesAlone(const Io& io, const Definition& definition, const Snapshot& sna
   return std::ranges::count(request.columns, nullptr) == 0 && LackedColumns(definition, snapshot, request).empty();
 }
 
-void PutEqualityDeletes(std::string& out, const EqualityDeletes* deletes) {
-  PutList(out, deletes->columns, PutField);
-  std::string rows;
-  PutList(rows, deletes->newest_sequence, [](std::string& to, const auto& row) {
-    PutString(to, row.first);
-    PutZigzag(to, row.second);
-  });
-  PutString(out, rows);
-}
-
 void PutFiles(std::string& out, const Io& io, const Snapshot& snapshot, std::span<const FileScan> files,
               bool with_deletes) {
-  std::vector<FileDeletes> all;
-  std::map<const EqualityDeletes*, size_t> places;
-  std::vector<const EqualityDeletes*> listed;
+  EqualityList equality;
   PutVarint(out, files.size());
-  for (const FileScan& scan : files) {
-    const FileDeletes& deletes = all.emplace_back(with_deletes ? snapshot.DeletesOf(io, *scan.file) : FileDeletes());
-    std::vector<size_t> equality;
-    for (const auto& one : deletes.equality) {
-      const auto [place, is_new] = places.try_emplace(one.get(), listed.size());
-      if (is_new) listed.push_back(one.get());
-      equality.push_back(place->second);
-    }
-    PutDataFile(out, *scan.file, all.size() - 1, deletes.positions.get(), equality);
+  for (size_t number = 0; number < files.size(); ++number) {
+    const DataFile& file = *files[number].file;
+    const FileDeletes deletes = with_deletes ? snapshot.DeletesOf(io, file) : FileDeletes();
+    PutDataFile(out, file, number, deletes.positions.get(), equality.Add(deletes));
   }
-  PutList(out, listed, PutEqualityDeletes);
+  equality.Put(out);
+}
+
+// Spark sends the scan's filters along. Rows are counted by the predicate, so it must have taken each of them.
+std::optional<Ends> ReadEnds(ByteReader& in, std::span<const Field> columns) {
+  if (in.Varint() == 0) return std::nullopt;
+  const Ends ends{columns[in.Varint()].term(), in.Varint(), in.Varint(), in.Varint() != 0};
+  const auto filters = ReadList(in, [&](ByteReader& list) { return ReadCondition(list, columns); });
+  const auto is_taken = [&](const Condition& filter) { return filter.all.contains(ends.term); };
+  return std::ranges::all_of(filters, is_taken) ? std::optional(ends) : std::nullopt;
 }
 
 }  // namespace
@@ -110,7 +102,10 @@ std::string PlanForSpark(const Workspace& work, ByteReader& in) {
   PlanOptions options{in.Varint() != 0, in.Varint() != 0, ReadList(in, read_name), ReadList(in, read_name)};
   const bool is_explaining = in.Varint() != 0;
   options.lists_table = is_explaining;
-  const uint64_t most_blocks = in.Varint();
+  request->most_listed_pages = in.Varint();
+  request->most_fetched_rows = in.Varint();
+  request->rereads_rows = in.Varint() != 0;
+  request->ends = ReadEnds(in, request->fields);
 
   ScanPlan plan;
   if (request->source_column.empty()) {
@@ -128,10 +123,6 @@ std::string PlanForSpark(const Workspace& work, ByteReader& in) {
            Concat("The query reads ", Quote(request->source_column), ", which only the table can give.")});
     }
     if (is_explaining) plan.files = FilesOf(io, *snapshot, {});
-  }
-  if (plan.index && plan.index->blocks.size() > most_blocks) {
-    Fail(ErrorKind::kUnsupported, "The driver's heap is too small to plan so large a scan of ",
-         Quote(plan.index->index.name()), ". Raise spark.driver.memory.");
   }
   const bool is_used = plan.index || !plan.pruners.empty();
   if (!is_used && !is_explaining) plan.files.clear();

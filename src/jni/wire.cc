@@ -169,6 +169,29 @@ void PutDataFile(std::string& out, const DataFile& file, size_t number, const Bi
   PutList(out, equality, PutVarint);
 }
 
+std::vector<size_t> EqualityList::Add(const FileDeletes& deletes) {
+  std::vector<size_t> own;
+  for (const auto& one : deletes.equality) {
+    const auto [place, is_new] = places_.try_emplace(one.get(), listed_.size());
+    if (is_new) listed_.push_back(one);
+    own.push_back(place->second);
+  }
+  return own;
+}
+
+void EqualityList::Put(std::string& out) const {
+  PutVarint(out, listed_.size());
+  for (const auto& deletes : listed_) {
+    PutList(out, deletes->columns, PutField);
+    std::string rows;
+    PutList(rows, deletes->newest_sequence, [](std::string& to, const auto& row) {
+      PutString(to, row.first);
+      PutZigzag(to, row.second);
+    });
+    PutString(out, rows);
+  }
+}
+
 std::vector<Field> ReadParts(ByteReader& in, const Schema& schema, std::string& unknown) {
   return ReadList(in, [&](ByteReader& part) {
     const std::vector<std::string> names = ReadList(part, ReadText);

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "common/bitmap.h"
 #include "common/bytes.h"
 #include "index/runs/layout.h"
 #include "table/data_file.h"
+#include "table/deletes.h"
 
 // The parts of messages. Each has a Scala class of its name in lakedex.spark.
 namespace lakedex::jni {
@@ -40,6 +42,18 @@ void PutPrimitive(std::string& out, const PrimitiveColumn& primitive);
 void PutLayout(std::string& out, const Layout& layout);
 void PutDataFile(std::string& out, const DataFile& file, size_t number, const Bitmap* dropped = nullptr,
                  std::span<const size_t> equality = {});
+
+// The equality deletes that the files of a message share.
+class EqualityList {
+ public:
+  // Their places in the list, for PutDataFile.
+  std::vector<size_t> Add(const FileDeletes& deletes);
+  void Put(std::string& out) const;
+
+ private:
+  std::map<const EqualityDeletes*, size_t> places_;
+  std::vector<std::shared_ptr<const EqualityDeletes>> listed_;
+};
 
 // Spark names a column, or a part of one, by names. The first that the table lacks goes to `unknown`.
 std::vector<Field> ReadParts(ByteReader& in, const Schema& schema, std::string& unknown);

@@ -91,6 +91,16 @@ FileTotals TotalsOf(const std::vector<RunFile>& files) {
   return totals;
 }
 
+std::vector<RunFile> TakeBatch(const Workspace& work, std::vector<RunFile>::iterator& next,
+                               std::vector<RunFile>::iterator end) {
+  std::vector<RunFile> batch;
+  for (uint64_t rows = 0; next != end && rows < work.batch_rows && batch.size() < kMostFilesPerBatch; ++next) {
+    rows += next->file.rows;
+    batch.push_back(std::move(*next));
+  }
+  return batch;
+}
+
 RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySource& source) {
   const std::string stem = transaction.NewStem();
   RunWriter writer(stem, source.layout, std::bind_front(&Transaction::Write, &transaction),
@@ -149,12 +159,7 @@ Outcome Build::Run(std::vector<RunFile> files, const std::function<bool()>& afte
   FileTotals indexed;
   auto next = files.begin();
   for (bool is_last = false; !is_last;) {
-    source.files.clear();
-    for (uint64_t rows = 0; next != files.end() && rows < work_.batch_rows && source.files.size() < kMostFilesPerBatch;
-         ++next) {
-      rows += next->file.rows;
-      source.files.push_back(std::move(*next));
-    }
+    source.files = TakeBatch(work_, next, files.end());
     is_last = next == files.end();
     const auto run = source.files.empty() ? std::nullopt : std::optional(WriteRun(work_, transaction_, source));
     if (!Commit(run, source.files, is_last)) continue;

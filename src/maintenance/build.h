@@ -18,6 +18,10 @@ std::string WithheldNotice(const Workspace& work, const Snapshot& snapshot, cons
 
 FileTotals TotalsOf(const std::vector<RunFile>& files);
 
+// Moves out the files of one batch, from `next` on, which it advances.
+std::vector<RunFile> TakeBatch(const Workspace& work, std::vector<RunFile>::iterator& next,
+                               std::vector<RunFile>::iterator end);
+
 // Writes a run, which the caller then commits.
 RunRef WriteRun(const Workspace& work, Transaction& transaction, const EntrySource& source);
 

@@ -12,6 +12,7 @@ namespace {
 // These bound the memory, and the reading of the table, that a mere count may take.
 constexpr uint64_t kMostComparedEntries = 20'000'000;
 constexpr uint64_t kMostComparedRows = 200'000'000;
+constexpr uint64_t kMostReadEntries = 1'000'000'000;
 
 // The files of one run that have left the table, without those that a newer run lists too.
 struct Departure {
@@ -23,6 +24,8 @@ struct Departure {
 struct Departures {
   std::vector<Departure> runs;
   uint64_t rows = 0;
+  // All the entries of those runs.
+  uint64_t among = 0;
 };
 
 Departures DeparturesOf(const Io& io, const std::vector<HeldRun>& held,
@@ -39,6 +42,7 @@ Departures DeparturesOf(const Io& io, const std::vector<HeldRun>& held,
     });
     if (departure.rows == 0) continue;
     all.rows += departure.rows;
+    all.among += one.ref().rows;
     all.runs.push_back(std::move(departure));
   }
   return all;
@@ -198,7 +202,8 @@ DeletedCount CountDeleted(const Io& io, Engine& engine, const std::vector<HeldRu
   const uint64_t copies = counter.PossibleCopies(newer);
   const std::vector<Field> columns = SharedColumns(departures, snapshot.schema());
   try {
-    if (!columns.empty() && departures.rows <= kMostComparedEntries && copies <= kMostComparedRows) {
+    if (!columns.empty() && departures.rows <= kMostComparedEntries && departures.among <= kMostReadEntries &&
+        copies <= kMostComparedRows) {
       return {in_place + counter.CountWithoutCopy(DepartedValues(io, departures, columns), newer, columns)};
     }
   } catch (const Error& error) {

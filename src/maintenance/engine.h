@@ -32,6 +32,14 @@ struct Digest {
   bool operator==(const Digest&) const = default;
 };
 
+// A leaf to compare with its checksums.
+struct LeafCheck {
+  std::string path;
+  Section file;
+  std::string directory_path;
+  Section directory;
+};
+
 // What maintenance needs from the engine that it runs in.
 class Engine : public Host {
  public:
@@ -53,6 +61,10 @@ class Engine : public Host {
   virtual std::vector<std::optional<PackedMap>> MapPages(const Io& io, std::span<const DataFile> files,
                                                          bool walks_remote) {
     return MapFiles(io, files, walks_remote);
+  }
+  // ProblemsOf these leaves, if it has workers that find them sooner.
+  virtual std::optional<std::vector<std::string>> CheckOnWorkers(std::span<const LeafCheck> /*leaves*/) {
+    return std::nullopt;
   }
   // How many files such a task should get at least, to keep the engine busy.
   virtual size_t files_at_once() { return threads(); }

@@ -159,7 +159,7 @@ std::vector<VersionRecord> History(const Workspace& work, const std::string& nam
 std::vector<std::string> ProblemsOf(const Workspace& work, const Description& index, const Limits& limits) {
   std::vector<std::string> problems;
   const Index opened(index.name, index.location);
-  if (index.state) problems = CheckFiles(work.io, opened, *index.state).problems;
+  if (index.state) problems = CheckFiles(work.io, opened, *index.state, &work.engine).problems;
   if (index.state && !opened.EntryIfIntact(work.io, index.state->number)) {
     problems.push_back(Concat(Quote(opened.log().PathOf(index.state->number)), " is damaged."));
   }

@@ -1,6 +1,6 @@
 #include "maintenance/integrity.h"
 
-#include <mutex>
+#include <algorithm>
 
 #include "common/parallel.h"
 #include "index/cover.h"
@@ -9,6 +9,18 @@
 
 namespace lakedex {
 namespace {
+
+// Empty if there is none.
+std::string DamageMetBy(const Io& io, const std::function<void()>& read) {
+  io.host.CheckInterrupt();
+  try {
+    read();
+    return "";
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kIndexDamaged) throw;
+    return error.what();
+  }
+}
 
 void CheckMaps(const Io& io, const Index& index, const PageMapsRef& ref) {
   // Only so that a schema is read once.
@@ -36,21 +48,29 @@ void Damage::RemoveFrom(IndexState& state) const {
   if (state.cover && stems.contains(state.cover->stem)) state.cover.reset();
 }
 
-Damage CheckFiles(const Io& io, const Index& index, const IndexState& state) {
+std::vector<std::string> ProblemsOf(const Io& io, std::span<const LeafCheck> leaves) {
+  std::vector<std::string> problems(leaves.size());
+  if (leaves.empty()) return problems;
+  ParallelFor(ReadersFor(leaves.front().path, io.host.threads()), leaves.size(), [&](size_t i) {
+    const LeafCheck& leaf = leaves[i];
+    problems[i] = DamageMetBy(io, [&] {
+      ReadingOwn(leaf.path, [&] { RequireChecksum(io.store.ReadLarge(leaf.path), leaf.file.crc); });
+      if (leaf.directory_path != leaf.path) ReadSection(io.store, leaf.directory_path, leaf.directory);
+    });
+  });
+  std::erase(problems, "");
+  // The directories of many leaves are in one file.
+  problems.erase(std::ranges::unique(problems).begin(), problems.end());
+  return problems;
+}
+
+Damage CheckFiles(const Io& io, const Index& index, const IndexState& state, Engine* engine) {
   Cache nothing;
   nothing.SetCapacity(0);
   const Io uncached{io.store, nothing, io.host, io.known_damage};
   Damage damage;
-  std::mutex mutex;
-  const auto check = [&](const std::string& stem, const auto& read) {
-    io.host.CheckInterrupt();
-    try {
-      read();
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kIndexDamaged) throw;
-      const std::scoped_lock lock(mutex);
-      damage.Add(stem, error.what());
-    }
+  const auto check = [&](const std::string& stem, const std::function<void()>& read) {
+    if (std::string problem = DamageMetBy(io, read); !problem.empty()) damage.Add(stem, std::move(problem));
   };
   if (const auto& cover = state.cover) check(cover->stem, [&] { Cover::Open(uncached, index, *cover); });
   for (const RunRef& ref : state.runs) {
@@ -61,16 +81,15 @@ Damage CheckFiles(const Io& io, const Index& index, const IndexState& state) {
       for (uint32_t file = 0; file < run->header().file_count; file += RunHeader::kFilesPerSection) {
         run->File(uncached, file);
       }
-      for (size_t leaf = 0; leaf < run->header().leaves.size(); ++leaf) run->DirectoryBytes(uncached, leaf);
       for (const auto& [tag, section] : run->header().tagged) run->ReadTagged(uncached, tag);
     });
     if (!run) continue;
-    ParallelFor(ReadersFor(index.folder(), io.host.threads()), run->header().leaves.size(), [&](size_t leaf) {
-      const std::string path = run->LeafPath(leaf);
-      check(ref.stem, [&] {
-        ReadingOwn(path, [&] { RequireChecksum(io.store.ReadLarge(path), run->header().leaves[leaf].file.crc); });
-      });
-    });
+    std::vector<LeafCheck> leaves;
+    for (const LeafInfo& leaf : run->header().leaves)
+      leaves.push_back({run->LeafPath(leaves.size()), leaf.file, run->DirectoryPath(leaves.size()), leaf.directory});
+    auto found = engine == nullptr ? std::nullopt : engine->CheckOnWorkers(leaves);
+    if (!found) found = ProblemsOf(io, leaves);
+    for (std::string& problem : *found) damage.Add(ref.stem, std::move(problem));
   }
   return damage;
 }

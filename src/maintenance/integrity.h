@@ -1,6 +1,6 @@
 #pragma once
 
-#include "index/index.h"
+#include "maintenance/engine.h"
 
 namespace lakedex {
 
@@ -15,7 +15,11 @@ struct Damage {
   void RemoveFrom(IndexState& state) const;
 };
 
-// Reads every byte of the version's files, past all caches, and compares it with its checksum.
-Damage CheckFiles(const Io& io, const Index& index, const IndexState& state);
+// One for each damaged leaf or directory.
+std::vector<std::string> ProblemsOf(const Io& io, std::span<const LeafCheck> leaves);
+
+// Reads every byte of the version's files, past all caches, and compares it with its checksum. The workers of
+// `engine` may read the leaves.
+Damage CheckFiles(const Io& io, const Index& index, const IndexState& state, Engine* engine = nullptr);
 
 }  // namespace lakedex

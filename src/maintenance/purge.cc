@@ -50,7 +50,7 @@ std::optional<Outcome> TryPurge(const Workspace& work, const Index& index, const
                                 const Verdict& verdict, Report report) {
   IndexState intact = base;
   // What cannot be read cannot be shown to be clean.
-  const Damage damage = CheckFiles(work.io, index, base);
+  const Damage damage = CheckFiles(work.io, index, base, &work.engine);
   damage.RemoveFrom(intact);
   const Snapshot* snapshot = verdict.snapshot();
   const Rewrite rewrite(work, index, intact, snapshot, [&](RunFile& listed) { return verdict.Keeps(listed); });

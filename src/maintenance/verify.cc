@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "maintenance/build.h"
 #include "maintenance/integrity.h"
 #include "maintenance/kind_upkeep.h"
@@ -52,18 +54,24 @@ void CompareWithTable(const Workspace& work, const Snapshot& snapshot, const Run
   AddOwnedFiles(work.io, run, source);
   const std::vector<Digest> in_index = digests();
   source.runs.clear();
-  for (RunFile& one : source.files) snapshot.Locate(one.file);
-  const std::vector<Digest> in_table = digests();
-  for (size_t i = 0; i < source.files.size(); ++i) {
-    if (in_index[i] == in_table[i]) continue;
-    damage.Add(run.run->ref().stem, Concat("The index has other rows than the data file ",
-                                           Quote(source.files[i].file.path), " (", in_index[i].rows, " against ",
-                                           in_table[i].rows, "). The file may have been overwritten in place."));
+  std::vector<RunFile> files = std::exchange(source.files, {});
+  // The table is read in the batches of a build, so that no job has a task for each of its files.
+  auto stored = in_index.begin();
+  for (auto next = files.begin(); next != files.end();) {
+    source.files = TakeBatch(work, next, files.end());
+    for (RunFile& one : source.files) snapshot.Locate(one.file);
+    const std::vector<Digest> in_table = digests();
+    for (size_t i = 0; i < source.files.size(); ++i, ++stored) {
+      if (*stored == in_table[i]) continue;
+      damage.Add(run.run->ref().stem, Concat("The index has other rows than the data file ",
+                                             Quote(source.files[i].file.path), " (", stored->rows, " against ",
+                                             in_table[i].rows, "). The file may have been overwritten in place."));
+    }
   }
 }
 
 Damage Examine(const Workspace& work, const Index& index, const IndexState& state, const Snapshot& snapshot) {
-  Damage damage = CheckFiles(work.io, index, state);
+  Damage damage = CheckFiles(work.io, index, state, &work.engine);
   IndexState intact = state;
   damage.RemoveFrom(intact);
   const Coverage coverage = Coverage::Compute(work.io, snapshot, index, intact, Need::kKeys);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
 #include <utility>
 
 #include "common/parallel.h"
@@ -24,6 +25,29 @@ double LoadedWidth(const RunScan& scan) {
   return width;
 }
 
+// From the directory of one leaf in each run.
+void EstimateBytes(const Io& io, IndexScan& scan) {
+  size_t sampled = SIZE_MAX;
+  Int128 stored = 0;
+  Int128 plain = 0;
+  uint64_t rows = 0;
+  for (LeafScan& leaf : scan.leaves) {
+    if (std::exchange(sampled, leaf.run) != leaf.run) {
+      const auto directory = scan.runs[leaf.run].coverage->run->Directory(io, leaf.leaf);
+      stored = plain = rows = 0;
+      for (size_t block = 0; block < directory->block_count(); ++block) {
+        rows += directory->RowsOf(block);
+        for (const size_t primitive : scan.runs[leaf.run].primitives) {
+          stored += directory->PagesOf(block)[primitive].stored_size;
+          plain += directory->PagesOf(block)[primitive].plain_size;
+        }
+      }
+    }
+    leaf.stored_bytes = static_cast<uint64_t>(stored * leaf.rows / rows);
+    leaf.plain_bytes = static_cast<uint64_t>(plain * leaf.rows / rows);
+  }
+}
+
 }  // namespace
 
 Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan) : scan_(std::move(scan)) {
@@ -33,23 +57,18 @@ Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan) : scan_(std:
   if (definition.kind->entry_order()->follows_keys()) path_.leading_key = &definition.keys.front().term;
   for (size_t position = 0; position < scan_->runs.size() && !awaits_keys; ++position) {
     const RunScan& run = scan_->runs[position];
-    for (const Hit& leaf : run.search->Leaves(run.coverage->run->header().bounds)) leaves_.push_back({position, leaf});
+    for (const Hit& leaf : run.search->Leaves(run.coverage->run->header().bounds))
+      leaves_.push_back({{position, leaf.number}, leaf});
   }
-  FindBlocks(io, false);
+  Survey(io);
   auto hit = leaves_.begin();
   for (size_t position = 0; position < scan_->runs.size(); ++position) {
     const RunScan& run_scan = scan_->runs[position];
     const Run& run = *run_scan.coverage->run;
     cost::Blocks blocks;
-    for (; hit != leaves_.end() && hit->run == position; ++hit) {
-      if (const LeafInfo& leaf = run.header().leaves[hit->leaf.number]; hit->leaf.whole) {
-        blocks = {blocks.count + leaf.blocks, blocks.rows + leaf.rows, blocks.wanted_rows + leaf.rows};
-      }
-      for (const Hit& block : hit->blocks) {
-        const uint32_t all = hit->directory->RowsOf(block.number);
-        blocks = {blocks.count + 1, blocks.rows + all,
-                  blocks.wanted_rows + (block.whole ? all : run_scan.search->RowsIn(block, all))};
-      }
+    for (; hit != leaves_.end() && hit->scan.run == position; ++hit) {
+      const cost::Blocks& more = hit->totals;
+      blocks = {blocks.count + more.count, blocks.rows + more.rows, blocks.wanted_rows + more.wanted_rows};
     }
     path_.index_cost +=
         cost::OfBlocks(blocks, {run_scan.primitives.size(), LoadedWidth(run_scan), run_scan.follows_pointers,
@@ -68,31 +87,103 @@ Candidate::Candidate(const Io& io, std::unique_ptr<IndexScan> scan) : scan_(std:
 }
 
 std::unique_ptr<IndexScan> Candidate::Prepare(const Io& io, std::vector<FileScan>& files) && {
+  if (path_.fetch.rows > static_cast<double>(scan_->request->most_fetched_rows)) {
+    Fail(ErrorKind::kUnsupported, "The driver has too little memory to fetch so many rows through ",
+         Quote(scan_->index.name()), ". Give it more, or include the columns that the query reads.");
+  }
+  uint64_t pages = 0;
+  for (const LeafHit& hit : leaves_) pages += PagesOf(hit);
+  if (pages > scan_->request->most_listed_pages && !path_.may_fetch) {
+    ListLeaves(io);
+    return std::move(scan_);
+  }
   ListBlocks(io);
   Preload(io);
   if (path_.may_fetch) FindRowsToFetch(io, files);
   return std::move(scan_);
 }
 
-void Candidate::FindBlocks(const Io& io, bool in_whole_leaves) {
-  std::vector<LeafHit*> hits;
-  for (LeafHit& hit : leaves_) {
-    if (hit.leaf.whole == in_whole_leaves) hits.push_back(&hit);
+void Candidate::FindBlocks(const Io& io, LeafHit& hit) const {
+  constexpr size_t kFewLeaves = 64;
+  const RunScan& run = scan_->runs[hit.scan.run];
+  hit.directory = run.coverage->run->Directory(io, hit.leaf.number);
+  hit.blocks = run.search->Within(hit.directory->bounds, hit.leaf.ranges);
+  if (hit.leaf.whole) return;
+  hit.scan.blocks.clear();
+  hit.totals = {};
+  std::vector<size_t> numbers;
+  for (const Hit& block : hit.blocks) {
+    if (numbers.empty() || numbers.back() + 1 != block.number)
+      hit.scan.blocks.push_back({static_cast<uint32_t>(block.number), 0});
+    ++hit.scan.blocks.back().count;
+    numbers.push_back(block.number);
+    const uint32_t all = hit.directory->RowsOf(block.number);
+    ++hit.totals.count;
+    hit.totals.rows += all;
+    hit.totals.wanted_rows += block.whole ? all : run.search->RowsIn(block, all);
   }
-  ParallelFor(ReadersFor(scan_->index.folder()), hits.size(), [&](size_t i) {
-    LeafHit& hit = *hits[i];
-    hit.directory = scan_->runs[hit.run].coverage->run->Directory(io, hit.leaf.number);
-    hit.blocks = scan_->runs[hit.run].search->Within(hit.directory->bounds, hit.leaf.ranges);
+  // Many keys must not each keep a whole directory in memory.
+  if (leaves_.size() <= kFewLeaves || 2 * numbers.size() > hit.directory->block_count()) return;
+  hit.directory = std::make_shared<LeafDirectory>(hit.directory->Only(numbers));
+  for (size_t i = 0; i < hit.blocks.size(); ++i) hit.blocks[i].number = i;
+}
+
+// Counts the blocks and the rows. A whole leaf's are in the run's header.
+void Candidate::Survey(const Io& io) {
+  std::vector<LeafHit*> partial;
+  for (LeafHit& hit : leaves_) {
+    if (!hit.leaf.whole) {
+      partial.push_back(&hit);
+      continue;
+    }
+    const LeafInfo& leaf = scan_->runs[hit.scan.run].coverage->run->header().leaves[hit.leaf.number];
+    hit.scan.blocks = {{0, static_cast<uint32_t>(leaf.blocks)}};
+    hit.totals = {leaf.blocks, leaf.rows, leaf.rows};
+  }
+  std::atomic<uint64_t> pages = 0;
+  ParallelFor(ReadersFor(scan_->index.folder()), partial.size(), [&](size_t i) {
+    LeafHit& hit = *partial[i];
+    FindBlocks(io, hit);
+    if ((pages += PagesOf(hit)) <= scan_->request->most_listed_pages) return;
+    hit.directory.reset();
+    hit.blocks = std::vector<Hit>();
   });
 }
 
+uint64_t Candidate::PagesOf(const LeafHit& hit) const {
+  return hit.totals.count * scan_->runs[hit.scan.run].coverage->run->layout().primitives().size();
+}
+
+// One listing shows that the leaves are there. Their checksums are left to the workers.
+void Candidate::ListLeaves(const Io& io) {
+  const std::string& folder = scan_->index.folder();
+  std::unordered_map<std::string, uint64_t> sizes;
+  for (StoredFile& file : ReadingOwn(folder, [&] { return io.store.ListFiles(folder, {}); }))
+    sizes.emplace(std::move(file.name), file.info.size);
+  for (LeafHit& hit : leaves_) {
+    if (hit.totals.count == 0) continue;
+    const Run& run = *scan_->runs[hit.scan.run].coverage->run;
+    const std::string path = run.LeafPath(hit.leaf.number);
+    const auto found = sizes.find(std::string(NameOf(path)));
+    if (found == sizes.end() || found->second != run.header().leaves[hit.leaf.number].file.size)
+      Fail(ErrorKind::kIndexDamaged, Quote(path), found == sizes.end() ? " is missing." : " has the wrong size.");
+    hit.scan.rows = hit.totals.rows;
+    scan_->leaves.push_back(std::move(hit.scan));
+  }
+  EstimateBytes(io, *scan_);
+}
+
 void Candidate::ListBlocks(const Io& io) {
-  FindBlocks(io, true);
+  std::vector<LeafHit*> unknown;
+  for (LeafHit& hit : leaves_) {
+    if (!hit.directory) unknown.push_back(&hit);
+  }
+  ParallelFor(ReadersFor(scan_->index.folder()), unknown.size(), [&](size_t i) { FindBlocks(io, *unknown[i]); });
   for (const LeafHit& hit : leaves_) {
-    const Run& run = *scan_->runs[hit.run].coverage->run;
+    const Run& run = *scan_->runs[hit.scan.run].coverage->run;
     for (const Hit& block : hit.blocks) {
       scan_->blocks.push_back(
-          {hit.run, Block{&run, hit.leaf.number, block.number, hit.directory}, block.ranges, block.whole});
+          {hit.scan.run, Block{&run, hit.leaf.number, block.number, hit.directory}, block.ranges, block.whole});
     }
   }
 }

@@ -38,19 +38,24 @@ class Candidate {
   const IndexScan& scan() const { return *scan_; }
   const EntryPath& path() const { return path_; }
 
-  // Lists the blocks, checks as much as it can afford before a row leaves, and adds the rows to fetch to `files`.
+  // Lists the blocks or the leaves, checks as much as it can afford before a row leaves, and adds the rows to fetch to
+  // `files`.
   std::unique_ptr<IndexScan> Prepare(const Io& io, std::vector<FileScan>& files) &&;
 
  private:
   struct LeafHit {
-    size_t run;
+    LeafScan scan;
     Hit leaf;
-    // Not looked up yet for a whole leaf.
+    cost::Blocks totals;
+    // These two are looked up later for a whole leaf, and for those past a bound on memory.
     std::shared_ptr<const LeafDirectory> directory;
     std::vector<Hit> blocks;
   };
 
-  void FindBlocks(const Io& io, bool in_whole_leaves);
+  void FindBlocks(const Io& io, LeafHit& hit) const;
+  void Survey(const Io& io);
+  uint64_t PagesOf(const LeafHit& hit) const;
+  void ListLeaves(const Io& io);
   void ListBlocks(const Io& io);
   void Preload(const Io& io);
   void Check(const Io& io, const std::vector<BlockScan*>& blocks) const;

@@ -55,6 +55,7 @@ IndexScan::IndexScan(const Io& io, Index scanned, std::shared_ptr<const IndexSta
       }
       if (scan.columns.back().empty()) lack(request->columns[i]);
     }
+    if (request->rereads_rows) lack(nullptr);
     for (const int id : deletes.equality_field_ids) {
       const Field* column = snapshot->schema().Find(id);
       const auto place = column == nullptr ? std::nullopt : find(*column);
@@ -133,7 +134,7 @@ EntrySelector::File EntrySelector::Describe(uint32_t number) const {
   if (!scan_.filter.MayMatch(described.file)) return described;
   if (scan_.request->needs_paths) scan_.snapshot->Locate(described.file);
   described.deletes = scan_.snapshot->DeletesOf(io_, described.file);
-  bool complete = true;
+  bool complete = !scan_.request->rereads_rows;
   for (size_t i = 0; i < scan.columns.size(); ++i) {
     complete = complete && (!scan.columns[i].empty() || described.file.Constant(*scan_.request->columns[i]) != nullptr);
   }

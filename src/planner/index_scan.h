@@ -33,6 +33,24 @@ struct BlockScan {
   bool is_spent = false;
 };
 
+// Blocks of one leaf, for a worker that reads the leaf's directory itself.
+struct LeafScan {
+  struct Span {
+    uint32_t first;
+    uint32_t count;
+  };
+
+  // A position in IndexScan::runs.
+  size_t run;
+  size_t leaf;
+  std::vector<Span> blocks;
+  // Of those blocks.
+  uint64_t rows = 0;
+  // Estimates for the pages that are read.
+  uint64_t stored_bytes = 0;
+  uint64_t plain_bytes = 0;
+};
+
 // The index's half of a hybrid scan. It is not moved, since its parts point to each other.
 struct IndexScan {
   IndexScan(const Io& io, Index scanned, std::shared_ptr<const IndexState> version,
@@ -48,6 +66,8 @@ struct IndexScan {
   std::vector<KeyRange> ranges;
   std::vector<RunScan> runs;
   std::vector<BlockScan> blocks;
+  // In the place of `blocks`, if those would pass the request's `most_listed_pages`.
+  std::vector<LeafScan> leaves;
 };
 
 // Finds the entries of blocks that a query may see: in the key ranges, of files that the run owns, and not deleted.

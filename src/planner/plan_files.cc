@@ -23,6 +23,10 @@ void PlanFiles::Add(const ScanPlan& plan) {
     bytes += use.bytes;
   }
   if (!plan.index) return;
+  for (const LeafScan& scan : plan.index->leaves) {
+    index_files.push_back(plan.index->runs[scan.run].coverage->run->LeafPath(scan.leaf));
+    bytes += scan.stored_bytes;
+  }
   const LeafDirectory* previous = nullptr;
   for (const BlockScan& scan : plan.index->blocks) {
     const Block& block = scan.block;

@@ -48,6 +48,12 @@ struct ScanRequest {
   // The rows must come in the table's own order.
   bool needs_order = false;
   Hashed hashed;
+  // Entries only say where to look: the engine reads every row again from its data file.
+  bool rereads_rows = false;
+  // A scan of more index pages than this is planned by leaf, unless it fetches rows. See IndexScan::leaves.
+  uint64_t most_listed_pages = UINT64_MAX;
+  // A scan that would fetch more rows than this fails with kUnsupported.
+  uint64_t most_fetched_rows = UINT64_MAX;
   // Only for explaining: a join will give values of these, once the query runs.
   std::set<Term> awaited;
 };

@@ -39,6 +39,15 @@ size_t KeyBounds::MemoryBytes() const {
   return bytes;
 }
 
+LeafDirectory LeafDirectory::Only(std::span<const size_t> blocks) const {
+  LeafDirectory some{KeyBounds(bounds.First(0).size()), primitive_count};
+  for (const size_t block : blocks) {
+    some.bounds.Add(bounds.First(block), bounds.Last(block));
+    some.pages.insert(some.pages.end(), PagesOf(block).begin(), PagesOf(block).end());
+  }
+  return some;
+}
+
 std::string LeafDirectory::Encode() const {
   std::string out;
   bounds.Encode(out);

@@ -63,6 +63,8 @@ struct LeafDirectory {
   }
   uint32_t RowsOf(size_t block) const { return PagesOf(block).front().slots; }
 
+  // With these blocks alone, numbered anew. It serves to read them, but cannot be stored.
+  LeafDirectory Only(std::span<const size_t> blocks) const;
   std::string Encode() const;
   static LeafDirectory Decode(std::string_view bytes, const Layout& layout);
   size_t MemoryBytes() const { return bounds.MemoryBytes() + (pages.size() * sizeof(PageInfo)); }

@@ -90,8 +90,10 @@ RunHeader RunHeader::Decode(std::string_view bytes) {
 }
 
 Features RunHeader::RequiredFeatures() const {
-  if (std::ranges::none_of(layout.columns(), HasCast)) return {};
-  return {std::string(kCastFeature)};
+  Features required;
+  if (std::ranges::any_of(layout.columns(), HasCast)) required.emplace(kCastFeature);
+  if (leaves_own_directories()) required.emplace(kOwnDirectoriesFeature);
+  return required;
 }
 
 struct Run::Identities {
@@ -145,9 +147,14 @@ bool Run::IsConstant(int field_id) const {
   return std::ranges::find(header_.constant_ids, field_id) != header_.constant_ids.end();
 }
 
+std::string Run::DirectoryBytes(const Io& io, size_t leaf) const {
+  const Section& section = header_.leaves[leaf].directory;
+  return header_.leaves_own_directories() ? ReadSection(io.store, LeafPath(leaf), section) : Read(io, section);
+}
+
 std::shared_ptr<const LeafDirectory> Run::Directory(const Io& io, size_t leaf) const {
   return io.cache.GetOrLoad<LeafDirectory>(Concat(leaf, path_), [&] {
-    return ReadingOwn(path_, [&] { return LeafDirectory::Decode(DirectoryBytes(io, leaf), layout()); });
+    return ReadingOwn(DirectoryPath(leaf), [&] { return LeafDirectory::Decode(DirectoryBytes(io, leaf), layout()); });
   });
 }
 

@@ -19,7 +19,7 @@ struct LeafInfo {
   uint64_t blocks = 0;
   // The whole file.
   Section file;
-  // In the run's file.
+  // In the file that Run::DirectoryPath names.
   Section directory;
 };
 
@@ -49,6 +49,8 @@ struct RunHeader {
   // Further sections of the run's file, by tag. A reader passes over a tag that it does not know, so one that it must
   // understand comes with a required feature.
   std::map<std::string, Section, std::less<>> tagged;
+
+  bool leaves_own_directories() const { return tagged.contains(kOwnDirectoriesFeature); }
 
   std::string Encode() const;
   static RunHeader Decode(std::string_view bytes);
@@ -80,7 +82,8 @@ class Run {
   bool IsConstant(int field_id) const;
 
   std::shared_ptr<const LeafDirectory> Directory(const Io& io, size_t leaf) const;
-  std::string DirectoryBytes(const Io& io, size_t leaf) const { return Read(io, header_.leaves[leaf].directory); }
+  std::string DirectoryPath(size_t leaf) const { return header_.leaves_own_directories() ? LeafPath(leaf) : path_; }
+  std::string DirectoryBytes(const Io& io, size_t leaf) const;
   // Nothing if the run has no section with this tag.
   std::optional<std::string> ReadTagged(const Io& io, std::string_view tag) const;
   // Without its path.

@@ -65,6 +65,11 @@ void RunWriter::AdoptLeaf(uint64_t number, const Section& file, const LeafDirect
   Adopt(LeafOf(0, directory), number, file);
 }
 
+void RunWriter::AdoptLeaf(const LeafInfo& info, KeyBounds bounds) {
+  AddTagged(std::string(kOwnDirectoriesFeature), "");
+  Adopt({0, info, std::move(bounds)}, info.number, info.file);
+}
+
 RunWriter::Leaf RunWriter::OpaqueLeafOf(size_t slice, std::string directory) const {
   Leaf leaf{slice, {}, KeyBounds(layout_.key_count()), std::move(directory)};
   const std::vector<Scalar> nulls(layout_.key_count());
@@ -112,7 +117,8 @@ RunRef RunWriter::Finish(const std::vector<RunFile>& files, bool by_mapped_names
   std::string out;
   std::ranges::stable_sort(leaves_, {}, &Leaf::slice);
   for (Leaf& leaf : leaves_) {
-    leaf.info.directory = Section::Append(out, leaf.directory);
+    if (!tagged_.contains(std::string(kOwnDirectoriesFeature)))
+      leaf.info.directory = Section::Append(out, leaf.directory);
     header.leaves.push_back(leaf.info);
     header.bounds.Add(leaf.bounds.First(0), leaf.bounds.Last(0));
     ref.rows += leaf.info.rows;

@@ -37,6 +37,8 @@ class RunWriter {
   const Elsewhere& elsewhere() const { return elsewhere_; }
   // A leaf that was written elsewhere. In key order.
   void AdoptLeaf(uint64_t number, const Section& file, const LeafDirectory& directory);
+  // The same for one that holds its own directory, as all of the run's then must. `bounds` has one pair.
+  void AdoptLeaf(const LeafInfo& info, KeyBounds bounds);
   // Leaves are in key order by `slice`, then by the order of the calls.
   void AddLeaf(size_t slice, std::string_view bytes, const LeafDirectory& directory);
   // A leaf in a form of its kind's own, which has no key bounds.

@@ -1,5 +1,4 @@
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -38,7 +37,7 @@ class Sessions:
         self.folder, self.log = folder, folder / "spark.log"
         self._settings = self._session = None
         (folder / "log4j2.properties").write_text(LOG_SETTINGS.format(self.log))
-        self._classes = _compile_scala(folder / "classes")
+        self._classes = testbed.compile_scala(SCALA_SOURCES, folder / "classes")
 
     def get(self, **settings):
         if settings != self._settings:
@@ -53,15 +52,6 @@ class Sessions:
         if self._session is not None:
             self._session.stop()
         self._settings = self._session = None
-
-
-def _compile_scala(classes):
-    """Against the installed jar, with the compiler that comes with Spark."""
-    classes.mkdir()
-    jars = [Path(testbed.environment()["SPARK_HOME"], "jars", "*"), *testbed.runtime_jars()]
-    command = ["java", *QUICK_JVM.split(), "-cp", os.pathsep.join(map(str, jars)), "scala.tools.nsc.Main", "-usejavacp"]
-    subprocess.run([*command, "-d", classes, *SCALA_SOURCES.rglob("*.scala")], check=True)
-    return classes
 
 
 @pytest.fixture(scope="session")

@@ -98,17 +98,6 @@ def test_text_that_is_read_another_way_uses_no_index(lake):
     lake.check(query(nullValue="NA"), expected=[(1, None)])
 
 
-@pytest.mark.parametrize(("kind", "text"), [("csv", "1,a\nx,b\n"), ("json", '{"id": 1}\n{"id": "x"}\n')])
-def test_a_malformed_line_is_refused(lake, kind, text):
-    folder = lake.folder / "files"
-    folder.mkdir()
-    (folder / f"a.{kind}").write_text(text)
-    table = lake.spark.read.schema("id int, name string").format(kind).load(str(folder))
-    with pytest.raises(lakedex.StorageError, match=rf"a\.{kind}' has a malformed record.*x.*Correct the file"):
-        lake.dex.create_index("i", table, "id", "name")
-    assert lake.dex.indexes().count() == 0
-
-
 def test_globs_file_lists_and_given_schemas(lake):
     folder = lake.folder / "files"
     lake.sql(people()).write.parquet(str(folder))

@@ -35,6 +35,12 @@ private[lakedex] final class Settings(spark: SparkSession) {
     rows.toLong
   }.getOrElse(4000000000L)
 
+  /** The driver leaves work on more index pages than this to the executors, leaf by leaf. */
+  def driverPages: Long = parsed("driverPages", "0 or a positive number") { pages =>
+    require(pages.toLong >= 0)
+    pages.toLong
+  }.getOrElse(500000L)
+
   /** All that decides how Spark shifts ancient dates and timestamps, besides the files themselves. */
   def calendar: String = {
     val modes = Seq("parquet.datetime", "parquet.int96", "avro.datetime")

@@ -12,6 +12,8 @@ private[lakedex] object Digests {
   def write(source: EntrySource, out: Out): Unit = {
     // A hash passes over NULL, so that it alone could not tell in which column one stands.
     val hash = Alias(new XxHash64(source.output ++ source.values.map(IsNull)), "hash")()
+    // Where keys are scattered, each task that reads an index has a digest of nearly every file.
+    val reducers = (source.rows / RowsPerReducer + 1).toInt
     val sums = source.run() { entries =>
       ProjectExec(Seq(source.pointer.head, hash), entries).execute().mapPartitions { rows =>
         val byFile = mutable.LongMap.empty[Array[Long]]
@@ -21,8 +23,14 @@ private[lakedex] object Digests {
           digest(1) += row.getLong(1)
         }
         byFile.iterator
-      }.reduceByKey((one, other) => Array(one(0) + other(0), one(1) + other(1)), 1).collect()
+      }.reduceByKey((one, other) => Array(one(0) + other(0), one(1) + other(1)), reducers).mapPartitions { digests =>
+        val encoded = new Out
+        for ((file, digest) <- digests) encoded.varint(file).varint(digest(0)).fixed64(digest(1))
+        Iterator(encoded.toArray)
+      }.collect()
     }
-    for ((file, digest) <- sums) out.varint(file).varint(digest(0)).fixed64(digest(1))
+    sums.foreach(out.raw(_))
   }
+
+  private final val RowsPerReducer = 100000000L
 }

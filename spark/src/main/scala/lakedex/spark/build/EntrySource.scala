@@ -9,22 +9,32 @@ import org.apache.spark.sql.types.{IntegerType, LongType}
 
 import lakedex.spark.UnsupportedException
 import lakedex.spark.core.{Column, DataFile, In}
-import lakedex.spark.exec.{Entries, EntryRDD, FileRDD, FileRead}
+import lakedex.spark.exec.{Entries, EntryRDD, EntryTask, FileRDD, FileRead}
 import lakedex.spark.source.{FormatReader, IcebergFiles, Reading}
 
 /** The entries that maintenance reads, from data files or from runs: the columns, a file's number, and a position.
   *
   * @param rows about how many there are
-  * @param open makes their RDD, if asked so with all rows of a file in one partition
+  * @param from the runs, or else the data files
   */
 private[lakedex] final class EntrySource(val spark: SparkSession, val rows: Long, val columns: Seq[Column],
-    val open: Boolean => RDD[InternalRow]) {
+    val from: Either[Entries, FileRead]) {
   val values: Seq[Attribute] = columns.map(column => AttributeReference(column.field.name, column.field.dataType)())
   val pointer: Seq[Attribute] =
     Seq(AttributeReference("file", IntegerType)(), AttributeReference("position", LongType)())
   def output: Seq[Attribute] = values ++ pointer
 
-  def scan(inWholeFiles: Boolean): SparkPlan = RDDScanExec(output, open(inWholeFiles), "lakedex entries")
+  /** @param inWholeFiles whether all rows of a data file must be in one partition
+    * @param tasks the partitions in which to read the runs
+    */
+  def scan(inWholeFiles: Boolean = false, tasks: Option[Vector[EntryTask]] = None): SparkPlan = {
+    val entries = from.fold[RDD[InternalRow]](
+      new EntryRDD(spark, _, columns, columns.map(_.field.dataType), withPointers = true, tasks = tasks)(_.rowsOf(_,
+          _)),
+      new FileRDD(spark, _, withPointers = true, inWholeFiles)
+    )
+    RDDScanExec(output, entries, "lakedex entries")
+  }
 
   /** Runs jobs on the entries, under the session's settings. */
   def run[A](inWholeFiles: Boolean = false)(jobs: SparkPlan => A): A = {
@@ -39,18 +49,16 @@ private[lakedex] object EntrySource {
   def read(spark: SparkSession, in: In, icebergAt: String => IcebergFiles): EntrySource = {
     val rows = in.varint()
     val columns = in.list(Column.read(in))
-    val open: Boolean => RDD[InternalRow] = if (in.flag()) {
-      val entries = Entries.read(in)
-      _ => new EntryRDD(spark, entries, columns, columns.map(_.field.dataType), withPointers = true)(_.rowsOf(_, _))
-    } else {
+    val from = if (in.flag()) Left(Entries.read(in))
+    else {
       val (format, reading, files) = (in.text(), Reading.parse(in.text()), in.list(DataFile.read(in)))
       val reader = format match {
         case "iceberg" => icebergAt(files.head.path).reader(spark, Column.fieldsFor(columns))
         case "hudi" => throw new UnsupportedException("lakedex on Spark does not support Hudi tables. Use DuckDB.")
         case _ => FormatReader(spark, files, Column.fieldsFor(columns), reading)
       }
-      new FileRDD(spark, new FileRead(files, Nil, reader, columns.map(_.in(reader.fields))), withPointers = true, _)
+      Right(new FileRead(files, Nil, reader, columns.map(_.in(reader.fields))))
     }
-    new EntrySource(spark, rows, columns, open)
+    new EntrySource(spark, rows, columns, from)
   }
 }

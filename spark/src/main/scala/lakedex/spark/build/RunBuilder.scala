@@ -10,15 +10,26 @@ import org.apache.spark.sql.execution.{ProjectExec, SortExec, SparkPlan}
 import org.apache.spark.util.SerializableConfiguration
 
 import lakedex.spark.core.{HadoopPaths, In, Out}
-import lakedex.spark.leaf.{Layout, LeafWriter, Pages}
+import lakedex.spark.exec.{Entries, EntryTask}
+import lakedex.spark.leaf.{Layout, LeafFormat, LeafWriter, Pages}
 
-private final case class WrittenLeaf(number: Long, bytes: Int, crc: Int, directory: Array[Byte], hasAncient: Boolean)
+/** @param directory as `LeafWriter` gives it */
+private[lakedex] final case class WrittenLeaf(number: Long, bytes: Int, crc: Int, directory: Array[Byte],
+    hasAncient: Boolean) {
+  def write(out: Out): Out = out.varint(number).varint(bytes).fixed32(crc).bytes(directory).flag(hasAncient)
+}
 
 /** Sorts entries and writes them as the leaves of a run, all on the executors. */
 private[lakedex] final class RunBuilder(source: EntrySource, in: In) {
-  private val layout = Layout.read(in)
+  val layout: Layout = Layout.read(in)
   private val buckets = in.int()
-  private val stem = in.text()
+  val stem: String = in.text()
+  val ownDirectories: Boolean = in.flag()
+  private val shuffleTasks = in.int()
+
+  /** Unless it is empty, it takes the place of a shuffle. */
+  val merge: Vector[EntryTask] = EntryTask.readMerge(in, source.from.swap.getOrElse(Entries.Empty))
+
   private val spark = source.spark
   private val conf = spark.sessionState.newHadoopConf()
 
@@ -26,45 +37,43 @@ private[lakedex] final class RunBuilder(source: EntrySource, in: In) {
   def write(out: Out): Unit = {
     var leaves = Array.empty[WrittenLeaf]
     try {
-      val (shared, stored, path) = (spark.sparkContext.broadcast(new SerializableConfiguration(conf)), layout, stem)
-      leaves = source.run() { entries =>
-        sorted(entries).execute().mapPartitions(RunBuilder.writeLeaves(_, stored, path, shared.value.value)).collect()
+      val shared = spark.sparkContext.broadcast(new SerializableConfiguration(conf))
+      val (stored, path, own) = (layout, stem, ownDirectories)
+      val entries = source.scan(tasks = Some(merge).filter(_.nonEmpty))
+      leaves = EntrySource.withSettingsOf(entries) {
+        sorted(entries).execute().mapPartitions(RunBuilder.writeLeaves(_, stored, own, path,
+            shared.value.value)).collect()
       }
     } finally Attempts.removeAllBut(leaves.toList.map(_.number), stem, conf)
-    for (leaf <- leaves)
-      out.varint(leaf.number).varint(leaf.bytes).fixed32(leaf.crc).bytes(leaf.directory).flag(leaf.hasAncient)
+    leaves.foreach(_.write(out))
   }
 
   private def sorted(entries: SparkPlan): SparkPlan = {
     val (keys, included) = source.values.splitAt(layout.keyCount - (if (buckets > 0) 1 else 0))
     val bucket = if (buckets > 0) Seq(Alias(Pmod(new Murmur3Hash(keys), Literal(buckets)), "bucket")()) else Nil
+    val isInOrder = merge.nonEmpty && source.from.left.exists(_.runs.size == 1)
     val place =
-      if (layout.boundsAreExtremes) Seq(Alias(PlaceOnCurve.sampled(entries, keys, source.rows), "place")()) else Nil
+      if (isInOrder || !layout.boundsAreExtremes) Nil
+      else Seq(Alias(PlaceOnCurve.sampled(entries, keys, source.rows), "place")())
     val order =
       (if (place.isEmpty) bucket ++ keys else place).map(by => SortOrder(by.toAttribute, Ascending, NullsLast, Nil))
     val stored = ProjectExec(bucket ++ keys ++ source.pointer ++ included ++ place, entries)
-    val partitioning = if (tasks == 1) SinglePartition else RangePartitioning(order, tasks)
-    SortExec(order, global = false, ShuffleExchangeExec(partitioning, stored))
-  }
-
-  private def tasks: Int = {
-    val busy = math.min(spark.sparkContext.defaultParallelism, source.rows / RunBuilder.FewestRowsPerTask)
-    math.max(busy, source.rows / RunBuilder.MostRowsPerTask + 1).toInt
+    def partitioning = if (shuffleTasks == 1) SinglePartition else RangePartitioning(order, shuffleTasks)
+    if (isInOrder) stored
+    else SortExec(order, global = false, if (merge.nonEmpty) stored else ShuffleExchangeExec(partitioning, stored))
   }
 }
 
 private object RunBuilder {
-  private final val FewestRowsPerTask = 100000L
-  private final val MostRowsPerTask = 2000000L
-
-  private def writeLeaves(
-      entries: Iterator[InternalRow], layout: Layout, stem: String, conf: Configuration): Iterator[WrittenLeaf] = {
+  private def writeLeaves(entries: Iterator[InternalRow], layout: Layout, ownDirectories: Boolean, stem: String,
+      conf: Configuration): Iterator[WrittenLeaf] = {
     var leaves = Vector.empty[WrittenLeaf]
     val writer = new LeafWriter(
       layout,
+      ownDirectories,
       { (leaf, directory, hasAncient) =>
         val number = Attempts.firstLeafOf(TaskContext.get()) + leaves.size
-        val path = HadoopPaths.toHadoop(s"$stem-$number.parquet", conf)
+        val path = HadoopPaths.toHadoop(LeafFormat.pathOf(stem, number), conf)
         val stream = HadoopPaths.fileSystemOf(path, conf).create(path, false)
         try stream.write(leaf.array, 0, leaf.size)
         finally stream.close()

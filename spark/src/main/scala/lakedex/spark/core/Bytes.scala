@@ -20,6 +20,7 @@ private[lakedex] final class Out {
   def fixed32(value: Int): Out = put(4)(_.putInt(value))
   def fixed64(value: Long): Out = put(8)(_.putLong(value))
   def raw(bytes: Array[Byte], from: Int, count: Int): Out = put(count)(_.put(bytes, from, count))
+  def raw(bytes: Array[Byte]): Out = raw(bytes, 0, bytes.length)
   def raw(other: Out): Out = raw(other.array, 0, other.size)
   def bytes(value: Array[Byte]): Out = varint(value.length).raw(value, 0, value.length)
   def text(value: String): Out = bytes(value.getBytes(UTF_8))

@@ -30,7 +30,7 @@ private[lakedex] object Core {
     val settings = new Settings(spark)
     val home = settings.home
     request.text(home).varint(settings.cacheBytes).varint(spark.sparkContext.defaultParallelism)
-      .text(settings.calendar).varint(settings.batchRows)
+      .varint(settings.driverPages).text(settings.calendar).varint(settings.batchRows)
     home
   }
 

@@ -9,7 +9,7 @@ import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions.{Expression, Literal}
 import org.apache.spark.sql.catalyst.util.DateTimeUtils
 
-import lakedex.spark.build.{Digests, EntrySource, Exchange, PageMapping, RunBuilder, Samples, Sketches}
+import lakedex.spark.build.{Digests, EntrySource, Exchange, RunBuilder, Samples, Sketches, Spread}
 import lakedex.spark.plan.Conditions
 import lakedex.spark.source.{FileDescriptions, IcebergFiles, Rows, Sources}
 
@@ -66,7 +66,7 @@ private[lakedex] final class Host(spark: SparkSession, home: String, table: Opti
       out.varint(number)
     case "exchange_notes" => exchanges.get(in.int()).writeNotes(out)
     case "exchange_gather" => exchanges.get(in.int()).gather(in.text(), in.bytes(), out)
-    case "map_pages" => PageMapping.write(spark, Worker(spark, ownerOf(in.text()), isRemote = true), in, out)
+    case "spread" => Spread.write(spark, Worker(spark, ownerOf(in.text()), isRemote = true, backsOff = false), in, out)
     case "digests" => Digests.write(entries(in), out)
     case "sample" => Samples.write(in.bytes(), entries(in), out)
     case "sketch" => Sketches.write(entries(in), in, out)

@@ -29,6 +29,22 @@ private[lakedex] object Scalars {
     case _ => in.bytes()
   }
 
+  /** The order of an index, for the scalars of one column. */
+  val order: Ordering[Any] = new Ordering[Any] {
+    override def compare(left: Any, right: Any): Int = (left, right) match {
+      case (null, _) | (_, null) => java.lang.Boolean.compare(left == null, right == null)
+      case (one: Long, other: Long) => java.lang.Long.compare(one, other)
+      case (one: Double, other: Double) => if (one == other) 0 else java.lang.Double.compare(one, other)
+      case (one: Array[Byte], other: Array[Byte]) => java.util.Arrays.compareUnsigned(one, other)
+      case _ => widened(left).compareTo(widened(right))
+    }
+
+    private def widened(integer: Any): BigInteger = integer match {
+      case wide: BigInteger => wide
+      case narrow => BigInteger.valueOf(narrow.asInstanceOf[Long])
+    }
+  }
+
   /** From one of Catalyst's own values. */
   def of(value: Any, isUuid: Boolean = false): Any = value match {
     case flag: Boolean => if (flag) 1L else 0L

@@ -1,13 +1,11 @@
 package lakedex.spark.exec
 
-import scala.collection.mutable
-
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.types.{DataType, IntegerType, LongType}
 import org.apache.spark.sql.vectorized.{ColumnVector, ColumnarBatch}
 
-import lakedex.spark.core.{Column, DataFile, Scalars}
+import lakedex.spark.core.{Column, Out, Scalars}
 import lakedex.spark.leaf.{Assembler, Block, PrimitiveData}
 
 /** Which of a block's live entries a task wants.
@@ -19,9 +17,10 @@ private[lakedex] final case class Wanted(bucket: Int, nulls: Option[(Int, Boolea
 
 /** Makes rows or batches of the entries of one run's blocks, and drops those that are not live.
   *
+  * @param files null if all entries count
   * @param withPointers whether each row ends with its file's number and its position
   */
-private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], types: Seq[DataType],
+private[lakedex] final class EntryDecoder(run: RunRead, files: LiveFiles, columns: Seq[Column], types: Seq[DataType],
     withPointers: Boolean) {
   val primitives: IndexedSeq[PrimitiveData] = run.primitives.map(new PrimitiveData(_)).toIndexedSeq
 
@@ -45,14 +44,7 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
   private lazy val batch = new ColumnarBatch(
     Array.tabulate[ColumnVector](columns.size)(i => new PrimitiveVector(types(i), primitives(run.columns(i).first))))
 
-  private final class LiveFile(val file: DataFile) {
-    val dropped = file.droppedPositions()
-    val constants: Array[Any] =
-      constantPlaces.map(i => Scalars.toCatalyst(file.constants(fields(i).id), types(i), fields(i).isUuid))
-  }
-
-  private val files = mutable.LongMap.empty[Option[LiveFile]]
-  private val openFile = (number: Long) => run.files.get.get(number.toInt).map(new LiveFile(_))
+  private val comparedRow = new Out
 
   /** Of the block that is in `primitives`. */
   def rowsOf(block: Block, wanted: Wanted): Iterator[InternalRow] = new Iterator[InternalRow] {
@@ -89,38 +81,45 @@ private[lakedex] final class EntryDecoder(run: RunRead, columns: Seq[Column], ty
   /** Nothing for all rows. */
   private def choose(block: Block, wanted: Wanted): Option[Array[Int]] = {
     val isShared = wanted.bucket >= 0 && block.firstBucket != block.lastBucket
-    if (!isShared && wanted.nulls.isEmpty && run.files.isEmpty) block.selection
+    if (!isShared && wanted.nulls.isEmpty && block.keys.isEmpty && files == null) block.selection
     else {
       val selection = block.selection.orNull
       val tested = wanted.nulls.map(test => primitives(run.columns(test._1).first)).orNull
       val wantsNull = wanted.nulls.exists(_._2)
+      val keys = block.keys.orNull
       val chosen = new Array[Int](block.wantedRows)
       var count, i = 0
       while (i < chosen.length) {
         val at = if (selection == null) i else selection(i)
         val isWanted = (!isShared || primitives(0).numbers(at) == wanted.bucket) &&
-          (tested == null || tested.isPresent(at) != wantsNull)
+          (tested == null || tested.isPresent(at) != wantsNull) &&
+          (keys == null || keys.contains(primitives(_).scalarAt(at)))
         chosen(count) = at
-        if (isWanted && (run.files.isEmpty || isLive(at))) count += 1
+        if (isWanted && (files == null || isLive(at))) count += 1
         i += 1
       }
       if (count == block.rows) None else Some(java.util.Arrays.copyOf(chosen, count))
     }
   }
 
-  private def fileOf(at: Int): Option[LiveFile] = {
-    val number = primitives(run.filePrimitive).numbers(at)
-    files.getOrElseUpdate(number, openFile(number))
+  private def fileOf(at: Int): LiveFile = files(primitives(run.filePrimitive).numbers(at))
+
+  private def isLive(at: Int): Boolean = {
+    val live = fileOf(at)
+    live != null && (live.dropped == null || !live.dropped.contains(primitives(run.positionPrimitive).numbers(at))) &&
+    (live.equalityDeletes.length == 0 || !isDeletedByEquality(live, at))
   }
 
-  private def isLive(at: Int): Boolean = fileOf(at) match {
-    case Some(live) => live.dropped == null || !live.dropped.contains(primitives(run.positionPrimitive).numbers(at))
-    case None => false
+  private def isDeletedByEquality(live: LiveFile, at: Int): Boolean = live.equalityDeletes.exists { deletes =>
+    comparedRow.clear()
+    for (id <- deletes.columns.iterator.map(_.root.id))
+      Scalars.write(run.compared.get(id).fold(live.file.constants(id))(primitives(_).scalarAt(at)), comparedRow)
+    deletes.removes(comparedRow, live.file.sequence)
   }
 
   /** Puts what a live entry's file gives into the row. */
   private def setFileOf(at: Int): Unit = {
-    val live = fileOf(at).get
+    val live = fileOf(at)
     for (i <- constantPlaces.indices) row.update(constantPlaces(i), live.constants(i))
     if (withPointers) {
       row.setInt(columns.size, live.file.number)

@@ -13,23 +13,23 @@ import org.apache.spark.sql.execution.metric.{SQLMetric, SQLMetrics}
 import org.apache.spark.sql.types.DataType
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
-import lakedex.spark.leaf.Block
+import lakedex.spark.leaf.{Block, Leaf}
 import lakedex.spark.plan.{BucketUnion, Bucketing, DataFileScan, IndexScan, ScanPlan}
 
 /** It compares by identity, so that Spark never takes two scans for one. */
 private[lakedex] final class EntryRead(val plan: ScanPlan, val types: Seq[DataType]) {
-  def entries: Entries = plan.entries.getOrElse(Entries(Nil, Vector.empty))
+  def entries: Entries = plan.entries.getOrElse(Entries.Empty)
   def rows: Long = plan.entryCount
 
   /** Whether each column is one primitive column, whose values Spark takes as they are. */
   def isFlat: Boolean = plan.entries.exists(_.runs.forall(_.columns.forall(_.isOwnPrimitive))) &&
     plan.columns.forall(column => column.field.isScalar && !column.field.isUuid)
 
-  lazy val plainBytes: Long =
-    entries.blocks.iterator.map(block => block.pages.map(_.plainSize.toLong).sum * block.wantedRows / block.rows).sum
+  lazy val plainBytes: Long = entries.slices.iterator.map(_.plainBytes).sum
 
   override def toString: String =
-    s"${plan.indexes.mkString(", ")}, index files: ${plan.indexFiles.size}, data files: ${plan.files.size}"
+    s"${plan.indexes.mkString(", ")}, index files: ${plan.indexFiles.size}, data files: ${plan.files.size}" +
+      (if (entries.slices.headOption.exists(_.isInstanceOf[Leaf])) ", by leaf" else "")
 }
 
 private[lakedex] object IndexStrategy extends SparkStrategy {

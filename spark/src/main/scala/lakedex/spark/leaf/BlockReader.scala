@@ -6,37 +6,6 @@ import scala.collection.mutable
 
 import org.apache.hadoop.fs.FSDataInputStream
 
-import lakedex.spark.core.In
-
-/** Where the body of one primitive column of a block is. */
-private[lakedex] final case class Page(offset: Long, storedSize: Int, plainSize: Int, slots: Int, crc: Int) {
-  def end: Long = offset + storedSize
-}
-
-/** Up to 1,024 entries of a leaf, with the pages of the primitive columns that are wanted.
-  *
-  * @param selection the rows to read, if the driver has chosen them
-  * @param bodies the pages' bytes, if the driver has read them
-  */
-private[lakedex] final case class Block(run: Int, path: String, rows: Int, firstBucket: Int, lastBucket: Int,
-    pages: Array[Page], selection: Option[Array[Int]], bodies: Option[Array[Byte]]) {
-  def wantedRows: Int = selection.fold(rows)(_.length)
-  def bytes: Long = pages.map(_.storedSize.toLong).sum
-}
-
-private[lakedex] object Block {
-  def read(in: In, leaves: Seq[String]): Block = Block(
-    in.int(),
-    leaves(in.int()),
-    in.int(),
-    in.int(),
-    in.int(),
-    in.list(Page(in.varint(), in.int(), in.int(), in.int(), in.fixed32())).toArray,
-    in.optional(in.list(in.int()).toArray),
-    in.optional(in.bytes())
-  )
-}
-
 /** Reads, checks and decodes blocks in their order. Pages that lie near each other are fetched together. */
 private[lakedex] final class BlockReader(blocks: IndexedSeq[Block], open: String => FSDataInputStream)
     extends Closeable {

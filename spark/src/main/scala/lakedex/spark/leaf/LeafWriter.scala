@@ -1,7 +1,6 @@
 package lakedex.spark.leaf
 
 import org.apache.spark.sql.catalyst.InternalRow
-import org.apache.spark.sql.catalyst.util.TypeUtils
 
 import lakedex.spark.core.{Field, In, Out, Scalars}
 
@@ -19,9 +18,12 @@ private[lakedex] object Layout {
 
 /** Turns sorted entries into leaves, as src/index/runs/run_writer.cc does.
   *
-  * @param save gets each leaf, its directory in the stored form, and whether it has an ancient date or timestamp
+  * @param ownDirectories whether each leaf holds its directory
+  * @param save gets each leaf, its directory in the stored form or else `Directory.summary`, and whether it has an
+  *   ancient date or timestamp
   */
-private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte], Boolean) => Unit) {
+private[lakedex] final class LeafWriter(layout: Layout, ownDirectories: Boolean,
+    save: (Out, Array[Byte], Boolean) => Unit) {
   import LeafWriter._
 
   private val primitives = layout.primitives.map(new PrimitiveData(_)).toArray
@@ -72,11 +74,9 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte],
 
   /** The rows with the least and the greatest value, where NULL is the greatest. */
   private def extremesOf(key: Int): (Int, Int) = {
-    val (field, data) = (layout.fields(key), primitives(key))
-    val (present, absent) = (0 until data.size).partition(data.isPresent)
-    val values = Array.tabulate(data.size)(row => Scalars.toCatalyst(data.scalarAt(row), field.dataType, field.isUuid))
-    val order = TypeUtils.getInterpretedOrdering(field.dataType).on[Int](values(_))
-    (if (present.isEmpty) 0 else present.min(order), absent.headOption.getOrElse(present.max(order)))
+    val (data, rows) = (primitives(key), 0 until primitives(key).size)
+    val order = Scalars.order.on[Int](rows.map(data.scalarAt))
+    (rows.min(order), rows.max(order))
   }
 
   private def flushPage(data: PrimitiveData): Unit = {
@@ -92,8 +92,14 @@ private[lakedex] final class LeafWriter(layout: Layout, save: (Out, Array[Byte],
   }
 
   private def flushLeaf(): Unit = {
+    var directory = new Out().varint(blocks).raw(bounds).raw(pages).toArray
+    if (ownDirectories) {
+      val place = Section(leaf.size, directory.length, Pages.checksum(directory, 0, directory.length))
+      leaf.raw(directory)
+      directory = new Directory(directory, layout.keyCount, primitives.length).summary(place, layout.boundsAreExtremes)
+    }
     footer.appendTo(leaf)
-    save(leaf, new Out().varint(blocks).raw(bounds).raw(pages).toArray, hasAncient)
+    save(leaf, directory, hasAncient)
     Seq(leaf, bounds, pages).foreach(_.clear())
     footer = new LeafFooter(layout.footer)
     blocks = 0

@@ -36,7 +36,8 @@ private[lakedex] final class BucketChoice(spark: SparkSession, isExplaining: Boo
   /** One task reads a bucket, and Spark cannot split it as it does a skewed shuffle. */
   private def isEven(plan: ScanPlan): Boolean = {
     val rows = new Array[Long](plan.buckets)
-    for (entries <- plan.entries; block <- entries.blocks) rows(block.firstBucket) += block.wantedRows
+    for (entries <- plan.entries; slice <- entries.slices; bucket <- slice.firstBucket to slice.lastBucket)
+      rows(bucket) += slice.wantedRows / (slice.lastBucket - slice.firstBucket + 1)
     rows.max <= math.max(RowsPerTask, MostSkew * rows.sum / spark.sparkContext.defaultParallelism)
   }
 }

@@ -27,7 +27,8 @@ private[lakedex] final class Conditions(origins: Origins) {
     case _ => onValue(filter).orElse(clues.of(filter))
   }
 
-  private def onValue(filter: Expression): Option[Test] = filter match {
+  /** What admits exactly the rows that the filter does, if it tests one column. */
+  def onValue(filter: Expression): Option[Test] = filter match {
     case IsNull(Place(place)) => Some(Test(OneOf, place, Seq(null)))
     case Place(place) if filter.dataType == BooleanType => Some(Test(OneOf, place, Seq(true)))
     case Not(Place(place)) => Some(Test(OneOf, place, Seq(false)))

@@ -70,25 +70,28 @@ private final class Rewrite(spark: SparkSession, trace: Option[Trace], query: Lo
     plan.exists(node => node.isInstanceOf[Sample] || node.expressions.exists(!_.deterministic))
 
   /** @param shuffle worked out only for a scan with a hash index */
-  private def visit(plan: LogicalPlan, takes: TableScan => Boolean, isJoined: Boolean, later: Seq[Expression] = Nil)(
+  private def visit(plan: LogicalPlan, takes: TableScan => Boolean, isJoined: Boolean, later: Seq[Expression] = Nil,
+      ends: Option[Ends] = None)(
       shuffle: => Option[NextShuffle]): LogicalPlan = {
     lazy val above = shuffle
-    TableScan.of(spark, plan, later).filter(takes) match {
+    TableScan.of(spark, plan, later, ends).filter(takes) match {
       case Some(scan) =>
         val bucketed =
           IndexRule.guarded(None)(if (mayShuffle) buckets.rewrite(scan, shuffles.of(scan, above)) else None)
         for ((_, used) <- bucketed; recorder <- trace) recorder.planned(used)
         bucketed.map(_._1).orElse(IndexRule.guarded(trace)(rewritten(scan, isJoined, above))).getOrElse(plan)
       case None =>
+        val endsBelow = Ends.of(plan).orElse(ends.filter(_.input ne plan))
         plan.withNewChildren(plan.children.zipWithIndex.map { case (child, place) =>
-          visit(child, takes, isJoined || plan.isInstanceOf[Join], LaterFilters.below(plan, later))(shuffles.below(plan,
+          visit(child, takes, isJoined || plan.isInstanceOf[Join], LaterFilters.below(plan, later), endsBelow)(
+            shuffles.below(plan,
               place, above))
         })
     }
   }
 
   private def rewritten(scan: TableScan, isJoined: Boolean, above: => Option[NextShuffle]): Option[LogicalPlan] =
-    if (trace.isEmpty && !((scan.isFiltered || new Settings(spark).force) && scan.hasIndexes)) None
+    if (trace.isEmpty && !((scan.isFiltered || scan.hasEnds || new Settings(spark).force) && scan.hasIndexes)) None
     else {
       val plan = scan.plan(isEnabled, trace.isDefined)
       val rows = if (plan.indexes.isEmpty) None else Some(scan.rewritten(plan))

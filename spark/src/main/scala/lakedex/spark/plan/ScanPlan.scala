@@ -17,7 +17,7 @@ private[lakedex] final case class ScanPlan(indexes: Seq[String], indexFiles: Seq
     files.partition(file => numbers(file.number))
   }
 
-  lazy val entryCount: Long = entries.iterator.flatMap(_.blocks).map(_.wantedRows.toLong).sum
+  lazy val entryCount: Long = entries.iterator.flatMap(_.slices).map(_.wantedRows.toLong).sum
 
   /** Those that it reads. */
   def rows: Long = entryCount + fetching.rows + scannedFiles.iterator.map(_.rows).sum

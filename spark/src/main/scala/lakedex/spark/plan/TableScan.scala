@@ -8,7 +8,7 @@ import org.apache.spark.sql.lakedexbridge.Internals
 import org.apache.spark.sql.types.{IntegerType, LongType}
 
 import lakedex.spark.Settings
-import lakedex.spark.core.{Column, Core, DataFile, Out, Worker}
+import lakedex.spark.core.{Column, Core, DataFile, Field, Out, Worker}
 import lakedex.spark.exec.{EntryRead, FileRead}
 import lakedex.spark.source.{Declined, FileReader, FormatReader, Source, Sources}
 
@@ -18,7 +18,7 @@ import lakedex.spark.source.{Declined, FileReader, FormatReader, Source, Sources
   */
 private[lakedex] final class TableScan private (spark: SparkSession, val original: LogicalPlan,
     projection: Seq[NamedExpression], allFilters: Seq[Expression], val relation: LogicalPlan, val source: Source,
-    later: Seq[Expression]) {
+    later: Seq[Expression], ends: Option[Ends]) {
   private val settings = new Settings(spark)
   private val partOf = new PartOf(relation.output)
 
@@ -49,13 +49,33 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
   private def conditionsOf(some: Seq[Expression]) = some.flatMap(new Conditions(new Origins(placeOf)).of)
   private lazy val conditions = conditionsOf(filters ++ LaterFilters.through(projection, later))
 
+  private lazy val rereadsRows = source.rereadsRows(allFilters)
+
+  /** The core counts rows from the ends of an index, so it must know all that a filter rules out. */
+  private lazy val endsRequest: Option[Out => Any] =
+    for {
+      wanted <- ends if !rereadsRows
+      value = LaterFilters.through(projection, Seq(wanted.value)).head
+      place <- placeOf(value) if place >= 0 && Field.named("", value.dataType).isScalar
+      others = filters.filter {
+        case IsNotNull(tested) => !placeOf(tested).contains(place)
+        case _ => true
+      }
+      tests = others.flatMap(new Conditions(new Origins(placeOf)).onValue).filter(_.place == place)
+      if tests.size == others.size
+      takesNulls = wanted.nullsComeFirst && !notNull.exists(_.isSameAs(parts(place)))
+    } yield (out: Out) =>
+      out.varint(place).varint(wanted.lowest).varint(wanted.highest).flag(takesNulls).list(tests)(_.write(out))
+
+  def hasEnds: Boolean = endsRequest.isDefined
   def isFiltered: Boolean = conditions.nonEmpty
   def hasIndexes: Boolean = Core.call(spark, "has_indexes", None, isQuery = true)(_.text(source.tableId)).flag()
 
   def hashIndexes: Seq[HashIndex] = {
     val in = ask("hash_indexes")(out => out.list(parts)(_.write(out)))
     def someParts() = in.list(parts(in.int()))
-    in.untilEnd(HashIndex(in.text(), in.int(), someParts(), someParts())).filter(index => settings.allows(index.name))
+    in.untilEnd(HashIndex(in.text(), in.int(), someParts(), someParts())).filter(index =>
+      settings.allows(index.name) && !rereadsRows)
   }
 
   /** Whether the index's buckets spare this shuffle, and cost no pruning of partitions by a join's keys. */
@@ -89,7 +109,9 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
     val plan = ScanPlan.read(ask("plan") { out =>
       Conditions.allOf(conditions).write(out.list(parts)(_.write(out)))
       out.flag(isEnabled).flag(only.isDefined || settings.force).list(only.fold(settings.only)(Seq(_)))(out.text)
-      out.list(settings.exclude)(out.text).flag(isExplaining).varint(TableScan.MostBlocks)
+      out.list(settings.exclude)(out.text).flag(isExplaining).varint(settings.driverPages)
+      out.varint(TableScan.MostFetchedRows).flag(rereadsRows).flag(hasEnds)
+      endsRequest.foreach(_(out))
     })
     for ((part, column) <- parts.zip(plan.columns) if plan.indexes.nonEmpty) {
       val (wanted, field) = (part.value.dataType, column.field)
@@ -162,12 +184,14 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
 
 private[lakedex] object TableScan {
 
-  /** A plan lists its blocks, and may take about a quarter of the heap for that. */
-  private val MostBlocks = Runtime.getRuntime.maxMemory / 1500
+  /** A plan lists the rows that it fetches, and their blocks. */
+  private val MostFetchedRows = Runtime.getRuntime.maxMemory / 200
 
-  def of(spark: SparkSession, plan: LogicalPlan, later: Seq[Expression] = Nil): Option[TableScan] = plan match {
+  def of(spark: SparkSession, plan: LogicalPlan, later: Seq[Expression] = Nil,
+      ends: Option[Ends] = None): Option[TableScan] = plan match {
     case PhysicalOperation(projection, filters, relation: LeafNode) =>
-      Sources.of(spark, relation).map(new TableScan(spark, plan, projection, filters, relation, _, later))
+      Sources.of(spark, relation).map(new TableScan(spark, plan, projection, filters, relation, _, later,
+          ends.filter(_.input eq plan)))
     case _ => None
   }
 }

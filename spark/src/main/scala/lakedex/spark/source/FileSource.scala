@@ -2,11 +2,14 @@ package lakedex.spark.source
 
 import java.util.Locale
 
+import scala.util.Try
+
 import org.apache.hadoop.fs.Path
 import org.apache.orc.OrcConf
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.catalyst.expressions.{And, Expression}
+import org.apache.spark.sql.catalyst.expressions.{And, Attribute, Expression, Literal}
 import org.apache.spark.sql.catalyst.plans.logical.{Filter, LogicalPlan, Project}
+import org.apache.spark.sql.catalyst.util.{DropMalformedMode, FailFastMode, ParseMode, PermissiveMode}
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.datasources.parquet.ParquetUtils
 import org.apache.spark.sql.internal.SQLConf
@@ -36,16 +39,37 @@ private[lakedex] final class FileSource private (spark: SparkSession, relation: 
     // Names with a dot are Hadoop's, and may hold credentials.
     val decisive = options.filter { case (key, _) => !FileSource.ListingOptions(key) && !key.contains('.') }
     val isText = format == "csv" || format == "json"
-    val corruptColumn = options.getOrElse("columnnameofcorruptrecord", conf.columnNameOfCorruptRecord)
+    val corruptColumn = options.getOrElse(Malformed.ColumnOption, conf.columnNameOfCorruptRecord)
     if (!isText && decisive.nonEmpty) refuse(s"are read with the option ${decisive.keys.min}")
     if (stored.dataSchema.exists(_.metadata.contains("EXISTS_DEFAULT"))) refuse("are read with default values")
     if (conf.parquetFieldIdReadEnabled && ParquetUtils.hasFieldIds(stored.dataSchema)) refuse("are read by field ids")
     if (stored.bucketSpec.isDefined) refuse("are bucketed by Spark")
-    if (isText && stored.dataSchema.fieldNames.contains(corruptColumn)) refuse(s"are read with $corruptColumn")
-    if (decisive.get("mode").exists(_.equalsIgnoreCase("DROPMALFORMED"))) refuse("are read with DROPMALFORMED")
     val fromSession = Map("timezone" -> conf.sessionLocalTimeZone,
       "timeparserpolicy" -> conf.getConf(SQLConf.LEGACY_TIME_PARSER_POLICY).toString)
-    if (isText) Some(Reading(stored.dataSchema, fromSession ++ decisive - "mode")) else None
+    val ofMalformed = Seq(
+      ("mode" -> FailFastMode.name, mode == FailFastMode),
+      (Malformed.ColumnOption -> corruptColumn, stored.dataSchema.fieldNames.contains(corruptColumn)),
+      (Malformed.PartialOption -> "false", format == "json" && !conf.jsonEnablePartialResults)
+    ).collect { case (option, true) => option }
+    if (isText) Some(Reading(stored.dataSchema, fromSession ++ decisive - "mode" ++ ofMalformed)) else None
+  }
+
+  private def mode: ParseMode = options.get("mode").fold[ParseMode](PermissiveMode)(ParseMode.fromString)
+
+  /** Which lines Spark drops depends on the columns that a query reads. And a broken line of JSON is all NULL, unless a
+    * filter has already dropped it for a value before the break.
+    */
+  override def rereadsRows(filters: Seq[Expression]): Boolean =
+    mode == DropMalformedMode || format == "json" && mode == PermissiveMode && {
+      val onData = filters.filterNot(_.references.forall(column => partitionColumns.contains(column.name)))
+      onData.nonEmpty && !onData.exists(rejectsNulls)
+    }
+
+  private def rejectsNulls(filter: Expression): Boolean = {
+    val onNulls = filter.transform {
+      case column: Attribute if !partitionColumns.contains(column.name) => Literal(null, column.dataType)
+    }
+    onNulls.references.isEmpty && Try(onNulls.eval() != true).getOrElse(false)
   }
 
   private def matchesByPosition: Boolean = format == "orc" && {

@@ -53,8 +53,11 @@ private[lakedex] final class FormatReader private (val fields: Seq[Field], parti
     val cause = Failures.summary(failure)
     val message = failure match {
       case spark: SparkThrowable if String.valueOf(spark.getMessage).contains("MALFORMED_") =>
-        s"The file '${file.path}' has a malformed record, which an index cannot hold: $cause. Correct the file, " +
-          "or index a DataFrame whose schema and options fit it, as with that column read as a string."
+        s"The file '${file.path}' has a malformed record: $cause. Correct the file, or index a DataFrame whose " +
+          "schema and options fit it. With FAILFAST, JSON's multiLine, or without JSON's partial results, all must."
+      case partly: PartlyMalformed =>
+        s"The file '${file.path}' has a malformed record, whose values depend on the columns that a query reads: " +
+          s"${partly.getMessage}. Correct the file."
       case _ => s"Cannot read '${file.path}': $cause"
     }
     Failures.exceptionOf(Failures.Storage, message).initCause(failure)
@@ -65,8 +68,9 @@ private[lakedex] object FormatReader {
   def apply(spark: SparkSession, files: Seq[DataFile], fields: Seq[Field], reading: Option[Reading]): FormatReader = {
     val (partitionColumns, stored) = fields.partition(field => files.head.constants.contains(field.id))
     val wanted = StructType(stored.map(asStored))
-    // A malformed line gives other values depending on the columns that are asked for, so an index must have none.
-    val options = reading.fold(Map.empty[String, String])(_.options + ("mode" -> "FAILFAST"))
+    val malformed = reading.map(new Malformed(files.head.format, _, wanted, spark.sessionState.conf))
+    val (options, partitions) =
+      (malformed.fold(Map.empty[String, String])(_.options), StructType(partitionColumns.map(asStored)))
     val conf = spark.sessionState.newHadoopConfWithOptions(options)
     conf.setBoolean(SQLConf.PARQUET_FIELD_ID_READ_ENABLED.key, true)
     conf.setBoolean(SQLConf.IGNORE_MISSING_PARQUET_FIELD_ID.key, true)
@@ -75,7 +79,7 @@ private[lakedex] object FormatReader {
     // Avro takes its rebase mode from the thread's session, which may be another.
     def readerFor(inFile: StructType) = SQLConf.withExistingConf(spark.sessionState.conf) {
       formatNamed(spark, files.head.format).buildReaderWithPartitionValues(spark,
-        inFile, StructType(partitionColumns.map(asStored)), wanted, Nil,
+        inFile, partitions, malformed.fold(wanted)(_.asked), Nil,
         options + (FileFormat.OPTION_RETURNING_BATCH -> "false"), conf)
     }
     val readerOf: DataFile => PartitionedFile => Iterator[InternalRow] = if (files.head.format == "orc") {
@@ -86,7 +90,8 @@ private[lakedex] object FormatReader {
       }
       file => readers(file.path)
     } else {
-      val read = readerFor(reading.fold(wanted)(_.schema))
+      val plain = readerFor(malformed.fold(wanted)(_.inFile))
+      val read = malformed.map(_.check(partitions)).fold(plain)(plain.andThen)
       _ => read
     }
     new FormatReader(stored ++ partitionColumns, partitionColumns, HadoopPaths.knowsS3(conf), readerOf)

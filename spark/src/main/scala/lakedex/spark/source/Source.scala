@@ -21,6 +21,9 @@ private[lakedex] trait Source {
   /** Those whose filters Spark applies to whole files. */
   def partitionColumns: Seq[String] = Nil
 
+  /** Whether only Spark's reader can tell which rows there are, so that an index just chooses the files. */
+  def rereadsRows(filters: Seq[Expression]): Boolean = false
+
   /** The snapshot from which Spark would read `parts`, for src/jni/open_scanned.cc. */
   def describe(parts: Seq[Part], out: Out): Unit
 
