@@ -74,6 +74,28 @@ def test_build_and_merge_spill_under_a_small_memory_limit(lake, large, tmp_path)
     assert not files_under(tmp_path / "spill")
 
 
+@pytest.mark.parametrize(
+    ("keys", "layout"), [(["word", "real", "wide"], "sorted"), (["wide"], "hash")], ids=["sorted", "hash"]
+)
+def test_pieces_that_are_merged_give_the_entries_of_one_sort(lake, tmp_path, keys, layout):
+    rows = """
+        SELECT ['é', 'z', '', NULL][id % 4 + 1] AS word, ['NaN', '-0.0', '0', '-1', NULL][id % 5 + 1]::DOUBLE AS real,
+            (hash(id) % 999)::DECIMAL(38, 0) - 500 AS wide, IF(id % 7 = 0, NULL, range(id % 3)) AS items, id
+        FROM range({0}, {0} + 30000) t(id)"""
+    folder = tmp_path / "files"
+    folder.mkdir()
+    for part in range(20):
+        duckdb.execute(f"COPY ({rows.format(part * 30000)}) TO '{folder}/{part:02}.parquet'")
+    with lake.reopened(memory_limit="60MB", threads=2, temp_directory=str(tmp_path / "spill")) as small:
+        small.create("i", str(folder), keys, ["items", "id"], layout=layout)
+    assert lake.describe().rows == 600_000 and lake.verify().ok
+    leaves = f"read_parquet('{lake.home}/**/*.parquet', filename = true, file_row_number = true)"
+    order = ", ".join(["_lakedex_bucket"] * (layout == "hash") + keys)
+    ranked = f"SELECT *, row_number() OVER (ORDER BY {order}, id) AS rank FROM {leaves}"
+    starts = f"SELECT count(DISTINCT rank - file_row_number) FROM ({ranked}) GROUP BY filename"
+    assert set(lake.plain.execute(starts).fetchall()) == {(1,)}, "each leaf is a stretch of the sorted entries"
+
+
 @pytest.fixture(scope="module")
 def wide(tmp_path_factory):
     """100 MB, in pages of 5 MB."""

@@ -11,7 +11,7 @@
 #include "duckdb/catalog/catalog_tables.h"
 #include "duckdb/entries/entry_reader.h"
 #include "duckdb/entries/exchange.h"
-#include "duckdb/entries/sorter.h"
+#include "duckdb/entries/write_sorted.h"
 #include "duckdb/files/casts.h"
 #include "duckdb/files/column_chunks.h"
 #include "duckdb/files/describe.h"
@@ -153,12 +153,7 @@ std::vector<std::string> DuckEngine::TablesBeside(const std::string& source) {
 }
 
 bool DuckEngine::WriteSorted(const Io& io, const EntrySource& source, RunWriter& run) {
-  EntryReader reader(context_, io, source);
-  const Placement placement(context_, io, source);
-  Sorter sorter(context_, source.layout, placement, steps_);
-  ParallelFor(threads(), std::min(threads(), reader.task_count()), [&](size_t /*thread*/) { sorter.Add(reader); });
-  sorter.Write(threads(), run);
-  return reader.met_missing_ids();
+  return WriteSortedEntries(context_, io, source, run, steps_);
 }
 
 std::unique_ptr<Exchange> DuckEngine::Scatter(const Io& io, const EntrySource& source, size_t partitions) {

@@ -27,7 +27,7 @@ EntryReader::EntryReader(ClientContext& context, const Io& io, const EntrySource
   }
 }
 
-void EntryReader::Drain(const Consume& consume) {
+void EntryReader::Drain(const Consume& consume, const std::function<bool()>& pauses) {
   try {
     DataChunk chunk;
     chunk.Initialize(context_, TypesOf(outputs_));
@@ -38,6 +38,7 @@ void EntryReader::Drain(const Consume& consume) {
       } else {
         ReadLeaf(leaves_[task], chunk, consume);
       }
+      if (pauses && pauses()) break;
     }
   } catch (...) {
     next_task_ = task_count();

@@ -29,8 +29,9 @@ class EntryReader {
   EntryReader(ClientContext& context, const Io& io, const EntrySource& source, bool keeps_files_whole = false);
 
   size_t task_count() const { return source_.runs.empty() ? files_.size() : leaves_.size(); }
-  // Reads tasks until none is left. After a failure on one thread, the others stop too.
-  void Drain(const Consume& consume);
+  // Reads tasks until none is left, or `pauses` says so. After a failure on one thread, the others stop too.
+  void Drain(const Consume& consume, const std::function<bool()>& pauses = nullptr);
+  bool is_drained() const { return next_task_ >= task_count(); }
   bool met_missing_ids() const { return files_.met_missing_ids(); }
 
  private:

@@ -3,48 +3,11 @@
 #include "common/parallel.h"
 #include "duckdb/entries/entry_reader.h"
 #include "duckdb/entries/leaves.h"
+#include "duckdb/entries/spilling.h"
 #include "maintenance/kind_upkeep.h"
 
 namespace lakedex::duck {
 namespace {
-
-// Bytes in blocks of DuckDB's buffer manager, which moves them to its temporary folder when memory is short.
-// Thread-safe.
-class SpillingBytes {
- public:
-  explicit SpillingBytes(db::BufferManager& buffers) : buffers_(buffers) {}
-
-  void Append(std::string_view bytes) {
-    const size_t size = buffers_.GetBlockSize();
-    const std::scoped_lock lock(mutex_);
-    while (tail_.size() + bytes.size() >= size) {
-      db::BufferHandle block = buffers_.Allocate(db::MemoryTag::EXTENSION, size, false);
-      std::ranges::copy(bytes.substr(0, size - tail_.size()), std::ranges::copy(tail_, MutableBytes(block)).out);
-      blocks_.push_back(block.GetBlockHandle());
-      bytes.remove_prefix(size - tail_.size());
-      tail_.clear();
-    }
-    tail_ += bytes;
-  }
-
-  std::string TakeAll() {
-    const size_t size = buffers_.GetBlockSize();
-    std::string all;
-    all.reserve((blocks_.size() * size) + tail_.size());
-    for (auto& handle : blocks_) {
-      all.append(reinterpret_cast<const char*>(buffers_.Pin(handle).Ptr()), size);
-      handle.reset();
-    }
-    blocks_.clear();
-    return all.append(std::exchange(tail_, {}));
-  }
-
- private:
-  db::BufferManager& buffers_;
-  std::mutex mutex_;
-  std::vector<db::shared_ptr<db::BlockHandle>> blocks_;
-  std::string tail_;
-};
 
 class ThreadExchange final : public Exchange {
  public:

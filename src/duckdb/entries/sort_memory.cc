@@ -60,6 +60,13 @@ void SortMemory::Add(DataChunk& entries) {
   ReserveForReaders();
 }
 
+SortMemory::Totals SortMemory::Total() {
+  const std::scoped_lock lock(mutex_);
+  Totals all;
+  for (const Totals& alike : sizes_) all.Add(alike);
+  return all;
+}
+
 void SortMemory::ReserveForReaders() {
   const auto usage = db::BufferManager::GetBufferManager(context_).GetMemoryUsageInfo();
   const auto buffers = std::ranges::find(usage, db::MemoryTag::ALLOCATOR, &db::MemoryInformation::tag);

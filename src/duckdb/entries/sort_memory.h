@@ -17,14 +17,6 @@ class SortMemory {
     bool by_chunks;
   };
 
-  explicit SortMemory(ClientContext& context);
-
-  // Before the sort gets them. On several threads at once.
-  void Add(DataChunk& entries);
-  // Once the readers have ended.
-  Merge PlanMerge(size_t threads);
-
- private:
   struct Totals {
     uint64_t entries = 0;
     uint64_t bytes = 0;
@@ -34,6 +26,16 @@ class SortMemory {
       bytes += more.bytes;
     }
   };
+
+  explicit SortMemory(ClientContext& context);
+
+  // Before the sort gets them. On several threads at once.
+  void Add(DataChunk& entries);
+  Totals Total();
+  // Once the readers have ended.
+  Merge PlanMerge(size_t threads);
+
+ private:
   // By the number of bits of an entry's size.
   using Histogram = std::array<Totals, 65>;
 

@@ -43,7 +43,7 @@ Sorter::Sorter(ClientContext& context, const Layout& layout, const Placement& pl
   sink_ = sort_->GetGlobalSinkState(context);
 }
 
-void Sorter::Add(EntryReader& reader) {
+void Sorter::Add(EntryReader& reader, const std::function<bool()>& is_full) {
   db::ThreadContext thread(context_);
   db::ExecutionContext execution(context_, thread, nullptr);
   db::InterruptState interrupt;
@@ -52,7 +52,7 @@ void Sorter::Add(EntryReader& reader) {
   DataChunk input;
   input.InitializeEmpty(input_types_);
   Vector places(placement_.type());
-  reader.Drain([&](DataChunk& entries) {
+  const auto take = [&](DataChunk& entries) {
     memory_.Add(entries);
     if (placement_.is_needed()) placement_.Compute(entries, places);
     for (idx_t i = 0; i < inputs_.size(); ++i)
@@ -60,7 +60,8 @@ void Sorter::Add(EntryReader& reader) {
     SetRows(input, entries.size());
     sort_->Sink(execution, input, sink);
     steps_ += entries.size();
-  });
+  };
+  reader.Drain(take, is_full);
   const std::scoped_lock lock(mutex_);
   filled_.push_back(std::move(local));
 }

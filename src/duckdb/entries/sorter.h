@@ -13,8 +13,9 @@ class Sorter {
   // Each entry adds to `steps` when it comes in, and again when it goes out.
   Sorter(ClientContext& context, const Layout& layout, const Placement& placement, std::atomic<uint64_t>& steps);
 
-  // On several threads at once.
-  void Add(EntryReader& reader);
+  // On several threads at once. `is_full` is asked between the reader's tasks.
+  void Add(EntryReader& reader, const std::function<bool()>& is_full);
+  SortMemory::Totals taken() { return memory_.Total(); }
   void Write(size_t threads, RunWriter& run);
 
  private:
