@@ -25,6 +25,7 @@ from bench.scenarios import (
     spark,
     spark_tpch,
     sweep,
+    unserved,
     workloads,
 )
 from bench.scenarios.context import Context
@@ -47,6 +48,11 @@ BLOCKS: dict[str, Scenarios] = {
     "lookup": {**_on_both_tables(lookup.lookup), "days": lookup.days},
     "kinds": {"skipping": kinds.skipping, "layouts": kinds.layouts, "join": kinds.join, "unfiltered": kinds.unfiltered},
     "cost": {**_on_both_tables(cost.unselective), "neglected": cost.neglected},
+    "unserved": {
+        **{f"unserved-{name}": partial(unserved.suite, name=name) for name in ("tpch", "tpcds")},
+        **{f"visits-{kind}": partial(unserved.visits, kind=kind) for kind in ("parquet", "csv", "iceberg", "delta")},
+        "crowded": unserved.crowded,
+    },
     "build": _on_both_tables(build.build),
     "changes": _on_both_tables(changes.stale, changes.upserts, changes.compacted),
     "formats": {"delta": formats.delta, "parquet": formats.parquet},

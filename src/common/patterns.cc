@@ -34,6 +34,24 @@ bool IsPunctuation(char byte) {
   return std::string_view(R"( !"#$%&'()*+,-./:;<=>?@[\]^_`{|}~)").find(byte) != std::string_view::npos;
 }
 
+// ILIKE changes the letters of its pattern before it looks for the escape.
+bool IsPlainEscape(std::string_view escape) {
+  return escape.size() == 1 && IsPunctuation(escape.front()) && escape != "%" && escape != "_";
+}
+
+std::optional<ValueSet> StartingAs(std::string_view pattern, std::string_view wildcards, std::string_view escape) {
+  std::string start;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    const bool is_escape = escape.find(pattern[i]) != std::string_view::npos;
+    if (is_escape ? ++i == pattern.size()
+                  : pattern[i] == '\0' || wildcards.find(pattern[i]) != std::string_view::npos) {
+      return start.empty() ? std::nullopt : std::optional(ValueSet::StartingWith(start));
+    }
+    start += pattern[i];
+  }
+  return ValueSet::Equal(Scalar::Bytes(start));
+}
+
 Condition ConditionOf(const Term& term, lakedex_re2::Prefilter& filter) {
   using Filter = lakedex_re2::Prefilter;
   if (filter.op() != Filter::AND && filter.op() != Filter::OR)
@@ -90,8 +108,7 @@ Condition Containing(const Term& term, std::string_view text) {
 }
 
 Condition MatchingLike(const Term& term, std::string_view pattern, std::string_view escape) {
-  // ILIKE changes the letters of its pattern before it looks for the escape.
-  const bool is_plain = escape.size() == 1 && IsPunctuation(escape.front()) && escape != "%" && escape != "_";
+  const bool is_plain = IsPlainEscape(escape);
   if (!escape.empty() && !is_plain) return Containing(term, "");
   Literals literals(term);
   for (size_t i = 0; i < pattern.size(); ++i) {
@@ -124,6 +141,14 @@ Condition MatchingGlob(const Term& term, std::string_view pattern) {
     }
   }
   return std::move(literals).Finish();
+}
+
+std::optional<ValueSet> StartingAsLike(std::string_view pattern, std::string_view escape) {
+  return escape.empty() || IsPlainEscape(escape) ? StartingAs(pattern, "%_", escape) : std::nullopt;
+}
+
+std::optional<ValueSet> StartingAsGlob(std::string_view pattern) {
+  return StartingAs(pattern, "*?[", "\\");
 }
 
 Condition MatchingRe2(const Term& term, std::string_view pattern) {

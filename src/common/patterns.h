@@ -18,4 +18,9 @@ Condition MatchingRe2(const Term& term, std::string_view pattern);
 // Only for the part of Java's syntax that RE2 reads alike.
 Condition MatchingJavaRegex(const Term& term, std::string_view pattern);
 
+// The texts that start as a pattern does before its first wildcard, or that equal a pattern without one. Nothing if
+// that is any text.
+std::optional<ValueSet> StartingAsLike(std::string_view pattern, std::string_view escape);
+std::optional<ValueSet> StartingAsGlob(std::string_view pattern);
+
 }  // namespace lakedex

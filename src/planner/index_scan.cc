@@ -21,6 +21,10 @@ bool FiltersPartitions(const Snapshot& snapshot, const ScanRequest& request) {
 
 }  // namespace
 
+std::string TakenKey(const DataFile& file) {
+  return Concat(file.generation, " ", file.sequence, " ", file.name);
+}
+
 IndexScan::IndexScan(const Io& io, Index scanned, std::shared_ptr<const IndexState> version,
                      std::shared_ptr<const Coverage> covers, std::shared_ptr<const Snapshot> table,
                      std::shared_ptr<const ScanRequest> wanted)
@@ -132,8 +136,15 @@ EntrySelector::File EntrySelector::Describe(uint32_t number) const {
   const Run& run = *scan.coverage->run;
   File described{.file = run.File(io_, number), .run = run_, .number = number};
   if (!scan_.filter.MayMatch(described.file)) return described;
+  const auto taken = scan_.taken.empty() ? scan_.taken.end() : scan_.taken.find(TakenKey(described.file));
+  if (taken != scan_.taken.end() && !taken->second) return described;
   if (scan_.request->needs_paths) scan_.snapshot->Locate(described.file);
   described.deletes = scan_.snapshot->DeletesOf(io_, described.file);
+  if (taken != scan_.taken.end()) {
+    auto gone = std::make_shared<Bitmap>(*taken->second);
+    if (described.deletes.positions) gone->AddAll(*described.deletes.positions);
+    described.deletes.positions = std::move(gone);
+  }
   bool complete = !scan_.request->rereads_rows;
   for (size_t i = 0; i < scan.columns.size(); ++i) {
     complete = complete && (!scan.columns[i].empty() || described.file.Constant(*scan_.request->columns[i]) != nullptr);

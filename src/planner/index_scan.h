@@ -51,6 +51,10 @@ struct LeafScan {
   uint64_t plain_bytes = 0;
 };
 
+// The rows that other parts of a plan deliver, by TakenKey of their data file. Null stands for all of a file's.
+using TakenRows = std::map<std::string, std::shared_ptr<const Bitmap>>;
+std::string TakenKey(const DataFile& file);
+
 // The index's half of a hybrid scan. It is not moved, since its parts point to each other.
 struct IndexScan {
   IndexScan(const Io& io, Index scanned, std::shared_ptr<const IndexState> version,
@@ -64,6 +68,8 @@ struct IndexScan {
   std::shared_ptr<const ScanRequest> request;
   FileFilter filter;
   std::vector<KeyRange> ranges;
+  // It leaves these out, if it follows pointers.
+  TakenRows taken;
   std::vector<RunScan> runs;
   std::vector<BlockScan> blocks;
   // In the place of `blocks`, if those would pass the request's `most_listed_pages`.

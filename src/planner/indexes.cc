@@ -17,6 +17,18 @@ std::shared_ptr<const HomeState> ReadHome(const Io& io, const Home& home) {
   }
 }
 
+bool AnyActive(const Io& io, const Home& home, const std::string& table_id,
+               const std::function<bool(const Definition&)>& accept) {
+  return std::ranges::any_of(IndexesOf(io, home, table_id), [&](const Index& index) {
+    try {
+      const auto head = index.RecentHead(io);
+      return head->status == Status::kActive && accept(head->definition);
+    } catch (const Error&) {
+      return true;  // planning will say what is wrong with it
+    }
+  });
+}
+
 }  // namespace
 
 void WarnOfHome(const Io& io, const Home& home, const Error& error) {
@@ -33,6 +45,27 @@ std::vector<Index> IndexesOf(const Io& io, const Home& home, const std::string& 
   const auto state = ReadHome(io, home);
   for (const Registration* registration : state->OfTable(table_id)) indexes.push_back(home.IndexOf(*registration));
   return indexes;
+}
+
+std::vector<Index> IndexesIn(const Io& io, const Home& home) {
+  std::vector<Index> indexes;
+  const auto state = ReadHome(io, home);
+  for (const auto& [name, registration] : state->indexes()) indexes.push_back(home.IndexOf(registration));
+  return indexes;
+}
+
+bool MayServe(const Io& io, const Home& home, const std::string& table_id, const ColumnNeeds& needs) {
+  return AnyActive(io, home, table_id, [&](const Definition& definition) {
+    const auto is_stored = [&](int id) {
+      const auto is_of_column = [&](const ColumnRef& column) { return column.term.id == id; };
+      return std::ranges::any_of(definition.keys, is_of_column) ||
+             std::ranges::any_of(definition.include, is_of_column);
+    };
+    return std::ranges::any_of(definition.keys,
+                               [&](const ColumnRef& key) { return needs.tested.contains(key.term.id); }) ||
+           (!needs.read.empty() && definition.kind->entry_order() != nullptr &&
+            std::ranges::all_of(needs.read, is_stored));
+  });
 }
 
 std::map<Term, bool> IndexedTerms(const Io& io, const Home& home, const std::string& table_id) {
@@ -56,13 +89,7 @@ void RequireNoKnownDamage(const Io& io, const Index& index, const IndexState& st
 }
 
 bool HasIndexes(const Io& io, const Home& home, const std::string& table_id) {
-  return std::ranges::any_of(IndexesOf(io, home, table_id), [&](const Index& index) {
-    try {
-      return index.RecentHead(io)->status == Status::kActive;
-    } catch (const Error&) {
-      return true;  // planning will say what is wrong with it
-    }
-  });
+  return AnyActive(io, home, table_id, [](const Definition&) { return true; });
 }
 
 bool HasIndexes(const Io& io, const Home& home) {

@@ -5,9 +5,24 @@
 #include <utility>
 
 namespace lakedex {
+namespace {
+
+void AddBlocks(const IndexScan& index, PlanFiles& files) {
+  const LeafDirectory* previous = nullptr;
+  for (const BlockScan& scan : index.blocks) {
+    const Block& block = scan.block;
+    if (std::exchange(previous, block.directory.get()) != block.directory.get()) {
+      files.index_files.push_back(block.run->LeafPath(block.leaf));
+    }
+    files.bytes += block.StoredBytes(index.runs[scan.run].primitives);
+  }
+}
+
+}  // namespace
 
 std::vector<std::string> PlanFiles::IndexesOf(const ScanPlan& plan) {
   std::vector<std::string> names = plan.index ? std::vector{plan.index->index.name()} : plan.awaiting;
+  for (const auto& branch : plan.branches) names.push_back(branch->index.name());
   for (const PrunerUse& use : plan.pruners) names.push_back(use.index);
   return names;
 }
@@ -22,19 +37,13 @@ void PlanFiles::Add(const ScanPlan& plan) {
     std::ranges::copy(use.files, std::back_inserter(index_files));
     bytes += use.bytes;
   }
+  for (const auto& branch : plan.branches) AddBlocks(*branch, *this);
   if (!plan.index) return;
   for (const LeafScan& scan : plan.index->leaves) {
     index_files.push_back(plan.index->runs[scan.run].coverage->run->LeafPath(scan.leaf));
     bytes += scan.stored_bytes;
   }
-  const LeafDirectory* previous = nullptr;
-  for (const BlockScan& scan : plan.index->blocks) {
-    const Block& block = scan.block;
-    if (std::exchange(previous, block.directory.get()) != block.directory.get()) {
-      index_files.push_back(block.run->LeafPath(block.leaf));
-    }
-    bytes += block.StoredBytes(plan.index->runs[scan.run].primitives);
-  }
+  AddBlocks(*plan.index, *this);
 }
 
 void PlanFiles::RemoveRepeats() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/branches.h"
 #include "planner/choice.h"
 #include "planner/cost.h"
 #include "planner/fetching.h"
@@ -50,6 +51,10 @@ class Planner {
   std::optional<ScanPlan> Plan() && {
     const std::vector<Index> indexes = IndexesOf(io_, home_, snapshot_->info().table_id);
     for (const Index& index : indexes) rejections_.Guard(index, [&] { Consider(index); });
+    const bool has_lookup =
+        std::ranges::any_of(candidates_, [](const Candidate& one) { return one.path().is_filtered; });
+    if (options_.has_branches && !has_lookup) PlanBranches(inquiries_, Guard(), plan_);
+    if (!plan_.branches.empty()) return std::move(*this).WithBranches();
     pruning_ = Pruning(*snapshot_, *request_, options_.force, std::move(pruners_));
     std::ranges::stable_sort(candidates_, {}, [&](const Candidate& one) {
       return Rank(one.path(), request_->hashed, cost::OfDataFiles(one.scan().coverage->uncovered, columns(), Width()));
@@ -79,6 +84,19 @@ class Planner {
     std::vector<PrunerUse> pruners;
   };
 
+  std::optional<ScanPlan> WithBranches() && {
+    if (rejections_.needs_another_attempt()) return std::nullopt;
+    for (const Inquiry& inquiry : inquiries_) {
+      rejections_.Add(inquiry.index, "COSTLIER", "Other indexes have all the rows of the query's OR.");
+    }
+    plan_.rejections = std::move(rejections_).Take();
+    for (const auto& branch : plan_.branches) {
+      std::erase_if(plan_.rejections, [&](const Rejection& one) { return one.index == branch->index.name(); });
+    }
+    return std::move(plan_);
+  }
+
+  // `index` must outlive the planning.
   void Consider(const Index& index) {
     if (!options_.enabled) {
       return rejections_.Add(
@@ -88,7 +106,7 @@ class Planner {
     if (!IsAllowed(index, options_)) {
       return rejections_.Add(index, "EXCLUDED", Concat(Setting("only"), " or ", Setting("exclude"), " rules it out."));
     }
-    const auto head = HeadOf(io_, index);
+    const auto& head = heads_.emplace_back(HeadOf(io_, index));
     if (head->status != Status::kActive) {
       return rejections_.Add(
           index, "DELETED", Concat("It is deleted. Run ", io_.host.Spell({Remedy::Step::kRestore, index.name()}), "."));
@@ -98,7 +116,7 @@ class Planner {
                              "This snapshot lacks one of its keys, or has it with a type that a key cannot have. Index "
                              "the columns that it has.");
     }
-    const Inquiry inquiry{io_, index, head, snapshot_, request_, options_};
+    const Inquiry& inquiry = inquiries_.emplace_back(io_, index, head, snapshot_, request_, options_);
     Offer offer = head->definition.kind->planning().Judge(inquiry);
     if (auto pruner = head->definition.kind->planning().JudgeInOr(inquiry)) pruners_.push_back(std::move(pruner));
     if (auto* rejection = std::get_if<Rejection>(&offer)) rejections_.Add(index, std::move(*rejection));
@@ -216,6 +234,8 @@ class Planner {
   const std::shared_ptr<const ScanRequest>& request_;
   const PlanOptions& options_;
   Rejections rejections_;
+  std::deque<std::shared_ptr<const IndexState>> heads_;
+  std::vector<Inquiry> inquiries_;
   std::vector<Candidate> candidates_;
   // Until `pruning_` takes them.
   std::vector<std::unique_ptr<Pruner>> pruners_;
@@ -225,6 +245,13 @@ class Planner {
 };
 
 }  // namespace
+
+std::vector<const IndexScan*> ScanPlan::IndexScans() const {
+  if (index) return {index.get()};
+  std::vector<const IndexScan*> scans;
+  std::ranges::transform(branches, std::back_inserter(scans), &std::unique_ptr<IndexScan>::get);
+  return scans;
+}
 
 ScanPlan PlanScan(const Io& io, const Home& home, const std::shared_ptr<const Snapshot>& snapshot,
                   const std::shared_ptr<const ScanRequest>& request, const PlanOptions& options) {

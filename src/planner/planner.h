@@ -8,8 +8,13 @@ namespace lakedex {
 
 // Together the two halves give each row that the request admits exactly once, and may give others too.
 struct ScanPlan {
+  // The index or the branches.
+  std::vector<const IndexScan*> IndexScans() const;
+
   // Null if the table is read without an index.
   std::unique_ptr<IndexScan> index;
+  // In its place: the indexes that each give the entries of some branches of an OR.
+  std::vector<std::unique_ptr<IndexScan>> branches;
   std::vector<FileScan> files;
   // For those of `files` that are fetched by page. Null if none is.
   std::unique_ptr<ColumnChoice> fetched_columns;

@@ -68,6 +68,8 @@ struct PlanOptions {
   std::vector<std::string> exclude;
   // Unset by an engine that finds the table's files itself where no index serves.
   bool lists_table = true;
+  // Set by an engine that can read the entries of several indexes in one scan.
+  bool has_branches = false;
 };
 
 }  // namespace lakedex

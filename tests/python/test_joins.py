@@ -7,6 +7,9 @@ from support import ANY, Table, crowd, people, struct_of
 pytestmark = pytest.mark.slow
 
 KEYS = "(SELECT range * 7919 % 300000 AS k FROM range(60))"
+# The last of these come long after a scan could have started.
+SLOW_KEYS = "(SELECT DISTINCT range // 50000 * 7919 % 300000 AS k FROM range(3000000) LIMIT 60)"
+LATEST = "(SELECT id, name FROM @t QUALIFY row_number() OVER (PARTITION BY id ORDER BY name DESC) = 1)"
 WITH_NULL = f"(FROM {KEYS} UNION ALL SELECT NULL)"
 
 
@@ -41,6 +44,15 @@ def share_read(lake, table, sql):
         "SELECT name FROM @t WHERE (id, name) IN ((5, 'name-5'), (250000, 'name-250000'), (7, 'other'))",
         f"SELECT name FROM @t WHERE (id, name) IN {tuple((i, f'name-{i}') for i in range(0, 300_000, 30_000))}",
         "SELECT name FROM @t WHERE (id, name) = (5, 'name-5')",
+        f"SELECT name FROM @t JOIN {KEYS} ON id = k::DOUBLE",
+        f"SELECT name FROM @t JOIN {KEYS} ON id::VARCHAR = k::VARCHAR",
+        f"SELECT n FROM (SELECT id, max(name) AS n FROM @t GROUP BY id) JOIN {KEYS} ON id = k",
+        f"SELECT n FROM (SELECT name, id, count(*) AS n FROM @t GROUP BY ALL) JOIN {SLOW_KEYS} ON id = k",
+        f"SELECT name FROM (SELECT DISTINCT id, name FROM @t) SEMI JOIN {SLOW_KEYS} ON id = k",
+        f"SELECT n FROM (SELECT id, rank() OVER (PARTITION BY id ORDER BY name) AS n FROM @t) JOIN {KEYS} ON id = k",
+        f"SELECT name FROM {LATEST} WHERE id IN {SLOW_KEYS}",
+        f"FROM (SELECT id, name FROM @t UNION ALL SELECT id, max(name) FROM @t GROUP BY 1) JOIN {KEYS} ON id = k",
+        f"SELECT name FROM {LATEST} JOIN {KEYS} a ON id = a.k JOIN {SLOW_KEYS} b ON id = b.k",
     ],
 )
 def test_the_keys_select_blocks(module_lake, table, sql):
@@ -57,7 +69,10 @@ def test_the_keys_select_blocks(module_lake, table, sql):
         f"SELECT count(*) FROM @t WHERE id NOT IN {KEYS}",
         f"SELECT count(*) FROM @t WHERE id IN {KEYS} OR id % 1000 = 1",
         f"SELECT count(*) FROM @t JOIN {KEYS} ON id + 1 = k",
-        f"SELECT count(*) FROM @t JOIN {KEYS} ON id::DOUBLE = k + 0.0::DOUBLE",
+        f"SELECT n FROM (SELECT max(id) AS top, count(*) AS n FROM @t GROUP BY id // 2) JOIN {KEYS} ON top = k",
+        f"FROM (SELECT id, count(*) FROM @t GROUP BY ROLLUP (id)) JOIN {WITH_NULL} ON id IS NOT DISTINCT FROM k",
+        f"SELECT n FROM (SELECT id, count(*) OVER (PARTITION BY id // 7) AS n FROM @t) JOIN {KEYS} ON id = k",
+        f"SELECT id FROM (SELECT DISTINCT ON (id // 2) id FROM @t ORDER BY id) JOIN {KEYS} ON id = k",
         f"SELECT k, n FROM (SELECT id, row_number() OVER (ORDER BY id) AS n FROM @t) JOIN {KEYS} ON id = k",
         f"SELECT name FROM @t WHERE EXISTS (FROM {KEYS} WHERE k = id)",
         f"SELECT k, (SELECT max(name) FROM @t WHERE id = k) AS n FROM {KEYS}",

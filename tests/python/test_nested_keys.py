@@ -125,10 +125,10 @@ def test_derived_key(lake, table, key, where):
     assert lake.verify().problems == []
 
 
-def test_a_derived_key_serves_only_its_own_expression(lake, table):
+def test_a_derived_key_serves_only_what_implies_its_value(lake, table):
     lake.create("i", table, ["lower(email)"])
     lake.create("entry", table, ["ids['email']"])
-    lake.check(table, "email = 'ÉİUser8@.Example.org'", "id", uses=None)
+    lake.check(table, "email = 'ÉİUser8@.Example.org'", "id")
     lake.check(table, "upper(email) LIKE '%USER8@.%'", "id", uses=None)
     lake.check(table, "ids['Email'] = 'E7'", "id", count=0, uses=None)
 

@@ -71,7 +71,7 @@ def test_unchanged_queries(lake, indexed, kind, monkeypatch):
         lake.check(indexed, "id = 7", COVERED, scan=scan, reads=0)
         as_without_lakedex(lake, f"SELECT filename FROM {scan} WHERE id = 7", uses="i")
     as_without_lakedex(lake, f"SELECT name FROM {indexed.glob('part-[01]')} WHERE id < 9", uses="i")
-    as_without_lakedex(lake, f"FROM read_{kind}({indexed.glob()}, filename := true) WHERE id = 7", uses=None)
+    as_without_lakedex(lake, f"FROM read_{kind}({indexed.glob()}, filename := true) WHERE id = 7", uses="i")
     as_without_lakedex(lake, f"SELECT file_index FROM {indexed.glob()} WHERE id = 7", uses=None)
     lake.con.execute(f"CREATE TABLE copied AS FROM {indexed.glob()} LIMIT 0; COPY copied FROM {indexed.glob()}")
     assert lake.con.execute("SELECT count(*) FROM copied").fetchone() == (300,)

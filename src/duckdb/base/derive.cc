@@ -45,6 +45,12 @@ void Extract(const Extractor& extractor, Vector& input, idx_t count, Vector& res
 
 }  // namespace
 
+std::string Lowered(std::string_view text) {
+  std::string lower(db::LowerLength(text.data(), text.size()), '\0');
+  db::LowerCase(text.data(), text.size(), lower.data());
+  return lower;
+}
+
 void Derive(const Term& term, const Field& outer, Vector& input, idx_t count, Vector& result) {
   const Term done = outer.term();
   const Field* field = &outer;

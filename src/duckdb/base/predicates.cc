@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "common/patterns.h"
 #include "duckdb/base/clues.h"
+#include "duckdb/base/conversions.h"
+#include "duckdb/base/derive.h"
 #include "duckdb/base/values.h"
 
 namespace lakedex::duck {
@@ -69,6 +72,15 @@ const Expressions* TupleOf(const Expression& operand) {
   const auto call = AsCall(uncast == nullptr ? operand : *uncast);
   const bool is_tuple = call && call->name == "row" && ResultType(operand).InternalType() == db::PhysicalType::STRUCT;
   return is_tuple ? &call->arguments : nullptr;
+}
+
+// The `text` of `left(text, n)` or `substr(text, 1, n)`. Null for anything else.
+const Expression* TextStartedBy(const Expression& operand) {
+  const auto call = AsCall(operand);
+  if (!call || call->arguments.size() < 2 || ResultType(*call->arguments[0]) != LogicalType::VARCHAR) return nullptr;
+  const Value* first = IsOneOf(call->name, {"substr", "substring"}) ? AsConstant(*call->arguments[1]) : nullptr;
+  const bool is_start = call->name == "left" || (first != nullptr && !first->IsNull() && *first == Value::BIGINT(1));
+  return is_start ? call->arguments[0].get() : nullptr;
 }
 
 // Returns whether it understood the test.
@@ -150,11 +162,16 @@ Predicate PredicateReader::ReadComparison(const Comparison& comparison) const {
   const bool is_flipped = left->IsFoldable();
   const Expression& operand = is_flipped ? *right : *left;
   const bool is_tuple = type == ExpressionType::COMPARE_EQUAL && TupleOf(operand) != nullptr;
-  const auto column = terms_.ReadScalar(operand);
-  const auto value = column || is_tuple ? ConstantOf(context_, is_flipped ? *left : *right) : std::nullopt;
+  const auto column = Converted::Read(terms_, operand);
+  const bool is_start = !column && type == ExpressionType::COMPARE_EQUAL && TextStartedBy(operand) != nullptr;
+  const auto value = column || is_tuple || is_start ? ConstantOf(context_, is_flipped ? *left : *right) : std::nullopt;
   if (value && is_tuple) return value->IsNull() ? Predicate() : ReadTuples(operand, {*value});
   if (!value || (!value->IsNull() && value->type() != ResultType(operand))) return {};
-  return Only(column, Compared(is_flipped ? db::FlipComparisonExpression(type) : type, ScalarOf(*value)));
+  if (is_start) {
+    if (value->IsNull()) return {};
+    return Only(terms_.ReadScalar(*TextStartedBy(operand)), ValueSet::StartingWith(db::StringValue::Get(*value)));
+  }
+  return Undoing(column.value(), Compared(is_flipped ? db::FlipComparisonExpression(type) : type, ScalarOf(*value)));
 }
 
 Predicate PredicateReader::ReadOperator(const Expression& condition) const {
@@ -172,28 +189,53 @@ Predicate PredicateReader::ReadOperator(const Expression& condition) const {
   }
 }
 
-Predicate PredicateReader::ReadPrefix(const FunctionCall& call) const {
-  const std::string_view name = call.name;
-  const bool is_like = name == "~~";
-  if ((!is_like && name != "prefix" && name != "starts_with" && name != "^@") || call.arguments.size() != 2) return {};
-  const auto column = terms_.ReadScalar(*call.arguments[0]);
-  const auto pattern =
-      column && column->kind == TypeKind::kString ? ConstantOf(context_, *call.arguments[1]) : std::nullopt;
-  if (!pattern || pattern->IsNull()) return {};
-  const std::string_view text = db::StringValue::Get(*pattern);
-  const std::string_view prefix = is_like ? text.substr(0, text.find_first_of("%_")) : text;
-  return prefix.empty() ? Predicate() : Only(column, ValueSet::StartingWith(prefix));
+Predicate PredicateReader::Undoing(const Converted& operand, std::optional<ValueSet> values) const {
+  if (values) values = operand.Preimage(context_, std::move(*values));
+  return values ? Predicate{{operand.term(), std::move(*values)}} : Predicate();
+}
+
+Predicate PredicateReader::ReadConvertedList(const Expression& condition, const Expression& operand) const {
+  const auto column = Converted::Read(terms_, operand);
+  const auto values = column ? ListOf(condition) : std::nullopt;
+  const auto fits = [&](const Value& value) { return value.type() == ResultType(operand); };
+  return column && values && std::ranges::all_of(*values, fits) ? Undoing(*column, SetAround(*values)) : Predicate();
+}
+
+Predicate PredicateReader::ReadPattern(const FunctionCall& call) const {
+  const bool is_prefix = IsOneOf(call.name, {"prefix", "starts_with", "^@"});
+  const bool ignores_case = IsOneOf(call.name, {"~~*", "ilike_escape"});
+  if (!is_prefix && !ignores_case && !IsOneOf(call.name, {"~~", "like_escape", "~~~"})) return {};
+  const auto column = call.arguments.size() < 2 ? std::nullopt : terms_.ReadScalar(*call.arguments[0]);
+  if (!column || column->kind != TypeKind::kString) return {};
+  // The pattern, and its escape.
+  std::array<std::string, 2> texts;
+  for (size_t i = 1; i < call.arguments.size(); ++i) {
+    const auto text = ConstantOf(context_, *call.arguments[i]);
+    if (!text || text->IsNull()) return {};
+    texts.at(i - 1) = db::StringValue::Get(*text);
+  }
+  const auto& [pattern, escape] = texts;
+  if (is_prefix) return pattern.empty() ? Predicate() : Only(column, ValueSet::StartingWith(pattern));
+  if (!ignores_case)
+    return Only(column, call.name == "~~~" ? StartingAsGlob(pattern) : StartingAsLike(pattern, escape));
+
+  // ILIKE is LIKE on the lower case of both.
+  Term lower = column->term();
+  lower.extractor = FindExtractor("lower");
+  auto values = StartingAsLike(Lowered(pattern), escape);
+  return values ? Predicate{{lower, std::move(*values)}} : Predicate();
 }
 
 Predicate PredicateReader::ReadSimple(const Expression& condition) const {
   if (const auto list = ReadInList(condition)) return {{list->term, list->ToSet()}};
-  if (const Expression* operand = OperandOf(condition); operand != nullptr && TupleOf(*operand) != nullptr) {
+  if (const Expression* operand = OperandOf(condition)) {
+    if (TupleOf(*operand) == nullptr) return ReadConvertedList(condition, *operand);
     const auto tuples = ListOf(condition);
     return tuples ? ReadTuples(*operand, *tuples) : Predicate();
   }
   // A term that is a condition by itself is a boolean.
   if (const auto flag = terms_.ReadScalar(condition)) return Only(flag, ValueSet::Equal(Scalar::Integer(1)));
-  if (const auto call = AsCall(condition)) return ReadPrefix(*call);
+  if (const auto call = AsCall(condition)) return ReadPattern(*call);
   if (condition.GetExpressionClass() == ExpressionClass::BOUND_OPERATOR) return ReadOperator(condition);
   Predicate predicate;
   for (const Comparison& comparison : AsComparisons(condition)) Restrict(predicate, ReadComparison(comparison));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "common/value_set.h"
-#include "duckdb/base/terms.h"
+#include "duckdb/base/conversions.h"
 
 namespace lakedex::duck {
 
@@ -33,7 +32,10 @@ class PredicateReader {
   Predicate ReadTuples(const Expression& operand, const db::vector<Value>& tuples) const;
   Predicate ReadComparison(const Comparison& comparison) const;
   Predicate ReadOperator(const Expression& condition) const;
-  Predicate ReadPrefix(const FunctionCall& call) const;
+  Predicate ReadPattern(const FunctionCall& call) const;
+  Predicate ReadConvertedList(const Expression& condition, const Expression& operand) const;
+  // For an operand that has one of `values`.
+  Predicate Undoing(const Converted& operand, std::optional<ValueSet> values) const;
 
   ClientContext& context_;
   const TermReader& terms_;

@@ -115,8 +115,11 @@ bool TakesEveryScan(ClientContext& context) {
 }
 
 PlanOptions PlanOptionsOf(ClientContext& context) {
-  return {StatementState::Of(context)->enabled.value_or(IsEnabled(context)), IsTrue(Setting(context, "lakedex_force")),
-          LowerNames(Setting(context, "lakedex_only")), LowerNames(Setting(context, "lakedex_exclude"))};
+  return {.enabled = StatementState::Of(context)->enabled.value_or(IsEnabled(context)),
+          .force = IsTrue(Setting(context, "lakedex_force")),
+          .only = LowerNames(Setting(context, "lakedex_only")),
+          .exclude = LowerNames(Setting(context, "lakedex_exclude")),
+          .has_branches = true};
 }
 
 uint64_t BatchRowsOf(ClientContext& context) {

@@ -4,13 +4,23 @@
 
 namespace lakedex::duck {
 
+namespace {
+
+std::string CalendarOf(ClientContext& context) {
+  Value calendar;
+  return context.TryGetCurrentSetting("Calendar", calendar) ? calendar.ToString() : "gregorian";
+}
+
+}  // namespace
+
 std::string TimeZoneOf(ClientContext& context) {
   Value zone;
   if (!context.TryGetCurrentSetting("TimeZone", zone) || zone.IsNull()) return "UTC";
-  // The casts follow the calendar too.
-  Value calendar;
-  const bool is_gregorian = !context.TryGetCurrentSetting("Calendar", calendar) || calendar.ToString() == "gregorian";
-  return is_gregorian ? zone.ToString() : Concat(zone.ToString(), " (", calendar.ToString(), ")");
+  return HasGregorianCalendar(context) ? zone.ToString() : Concat(zone.ToString(), " (", CalendarOf(context), ")");
+}
+
+bool HasGregorianCalendar(ClientContext& context) {
+  return CalendarOf(context) == "gregorian";
 }
 
 int64_t InstantIn(ClientContext& context, int64_t local_time) {

@@ -7,6 +7,8 @@
 namespace lakedex::duck {
 
 std::string TimeZoneOf(ClientContext& context);
+// The casts follow the calendar too.
+bool HasGregorianCalendar(ClientContext& context);
 // In microseconds from 1970.
 int64_t InstantIn(ClientContext& context, int64_t local_time);
 int64_t LocalTimeIn(ClientContext& context, int64_t instant);

@@ -96,6 +96,10 @@ bool IgnoresInputOrder(const db::BoundWindowExpression& window) {
          (window.aggregate && SpansAllRows(window.start, window.end));
 }
 
+const Expressions& PartitionsOf(const db::BoundWindowExpression& window) {
+  return window.partitions;
+}
+
 std::vector<Comparison> ComparisonsOf(const db::LogicalComparisonJoin& join) {
   std::vector<Comparison> comparisons;
   comparisons.reserve(join.conditions.size());
@@ -179,6 +183,10 @@ std::string_view AggregateName(const db::BoundAggregateExpression& call) {
 bool IgnoresInputOrder(const db::BoundWindowExpression& window) {
   return !window.OrderBy().empty() || !window.Partitions().empty() ||
          (window.AggregateFunction() && SpansAllRows(window.WindowStart(), window.WindowEnd()));
+}
+
+const Expressions& PartitionsOf(const db::BoundWindowExpression& window) {
+  return window.Partitions();
 }
 
 std::vector<Comparison> ComparisonsOf(const db::LogicalComparisonJoin& join) {

@@ -48,6 +48,7 @@ const Expressions& OperandsOf(const Expression& expression);
 std::string_view AggregateName(const db::BoundAggregateExpression& call);
 // Whether a window function gives the same value whatever the order of its input, or sorts that itself.
 bool IgnoresInputOrder(const db::BoundWindowExpression& window);
+const Expressions& PartitionsOf(const db::BoundWindowExpression& window);
 // Those of a join's conditions that compare its left side with its right.
 std::vector<Comparison> ComparisonsOf(const db::LogicalComparisonJoin& join);
 

@@ -16,11 +16,13 @@
 #include <duckdb/common/multi_file/multi_file_reader.hpp>
 #include <duckdb/common/multi_file/multi_file_states.hpp>
 #include <duckdb/common/operator/comparison_operators.hpp>
+#include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
 #include <duckdb/common/sorting/sort.hpp>
 #include <duckdb/common/types/hash.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/execution/expression_executor.hpp>
+#include <duckdb/execution/operator/scan/physical_table_scan.hpp>
 #include <duckdb/execution/physical_plan_generator.hpp>
 #include <duckdb/function/lambda_functions.hpp>
 #include <duckdb/function/scalar/string_common.hpp>
@@ -40,6 +42,8 @@
 #include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 #include <duckdb/parallel/interrupt.hpp>
+#include <duckdb/parallel/meta_pipeline.hpp>
+#include <duckdb/parallel/pipeline.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb/parallel/thread_context.hpp>
 #include <duckdb/parser/keyword_helper.hpp>
@@ -55,6 +59,7 @@
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/extension_callback.hpp>
 #include <duckdb/planner/operator/list.hpp>
+#include <duckdb/planner/operator/logical_extension_operator.hpp>
 #include <duckdb/planner/planner.hpp>
 #include <duckdb/planner/planner_extension.hpp>
 #include <duckdb/planner/table_filter_state.hpp>

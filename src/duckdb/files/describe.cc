@@ -102,6 +102,7 @@ FileDescription DescribeText(ClientContext& context, Store& store, const DataFil
   description.valueless = ValuelessColumns(reader, description.columns);
   const ReaderOptions resolved = reader.Resolved();
   RequireNoSkippedData(file, resolved);
+  reader.RememberDetected(resolved);
   for (const auto& [name, value] : resolved) {
     if ((name == "dateformat" || name == "timestampformat") && value != "NULL") description.time_formats[name] = value;
     const bool only_decides_types = name == "types" || name == "all_varchar" || name == "sample_size";

@@ -4,6 +4,8 @@
 #include <array>
 #include <set>
 
+#include "duckdb/base/clues.h"
+#include "duckdb/base/database.h"
 #include "duckdb/base/time_zone.h"
 #include "duckdb/stores/s3_access.h"
 
@@ -27,10 +29,7 @@ constexpr std::array<Detected, 9> kDetected = {{{"delim", "sep", "Delimiter"},
                                                 {"dateformat", "", "DateFormat"},
                                                 {"timestampformat", "", "TimestampFormat"}}};
 
-// DuckDB 2 would add a type to NULL, and these texts are part of what an index records of a file.
-std::string OptionLiteral(const Value& value) {
-  return value.IsNull() ? "NULL" : value.ToSQLString();
-}
+using DetectedCall = CachedText<struct DetectedCallTag>;
 
 // So that DuckDB does not take a file's name for a glob.
 std::string LiteralPath(const std::string& path) {
@@ -42,6 +41,18 @@ std::string LiteralPath(const std::string& path) {
 }
 
 }  // namespace
+
+std::string OptionLiteral(const Value& value) {
+  // DuckDB 2 would add a type to NULL, and these texts are part of what an index records of a file.
+  if (value.IsNull()) return "NULL";
+  if (value.type().id() != LogicalTypeId::STRUCT || db::StructType::IsUnnamed(value.type())) return value.ToSQLString();
+  std::vector<std::string> members;
+  for (const Value& member : db::StructValue::GetChildren(value)) {
+    const std::string name = TextOf(db::StructType::GetChildName(value.type(), members.size()));
+    members.push_back(Concat(db::KeywordHelper::WriteQuoted(name, '\''), ": ", OptionLiteral(member)));
+  }
+  return Concat("{", Join(members, ", "), "}");
+}
 
 bool IsReaderOption(const std::string& name) {
   static const std::set<std::string_view> kOthers = {
@@ -95,6 +106,31 @@ std::string TextReader::CallOnAll(const std::vector<const DataFile*>& files) con
   for (const DataFile* file : files) paths.push_back(LiteralPath(file->path));
   return CallOf(Concat("read_", FormatName(file_.format)), Concat("[", Join(paths, ", "), "]"), {}) +
          ", hive_partitioning := false, union_by_name := true)";
+}
+
+std::string TextReader::DetectionKey() const {
+  return Concat(file_.generation, " ", TimeZoneOf(*connection_.context), OptionsKey(file_.access->options), file_.path);
+}
+
+void TextReader::RememberDetected(const ReaderOptions& resolved) const {
+  if (file_.format != FileFormat::kCsv || resolved.contains("auto_detect")) return;
+  db::child_list_t<Value> columns;
+  for (size_t i = 0; i < names_.size(); ++i) columns.emplace_back(Name(names_[i]), types()[i].ToString());
+  std::string call = Concat("system.main.read_csv(", LiteralPath(file_.path),
+                            ", auto_detect := false, hive_partitioning := false, columns := ",
+                            OptionLiteral(Value::STRUCT(std::move(columns))));
+  for (const auto& [name, value] : resolved) {
+    const bool shapes_columns =
+        IsOneOf(name, {"columns", "names", "types", "all_varchar", "normalize_names", "sample_size"});
+    if (!shapes_columns && value != "NULL") call += Concat(", \"", name, "\" := ", value == "'(empty)'" ? "''" : value);
+  }
+  Database::Of(*connection_.context)
+      ->cache.Put<DetectedCall>(DetectionKey(), std::make_shared<DetectedCall>(call + ")"));
+}
+
+std::optional<std::string> TextReader::CallAsDetected() const {
+  const auto call = Database::Of(*connection_.context)->cache.Find<DetectedCall>(DetectionKey());
+  return call ? std::optional(call->text) : std::nullopt;
 }
 
 // Without the closing parenthesis.

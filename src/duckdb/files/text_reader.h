@@ -31,7 +31,14 @@ class TextReader {
   // The options, with what the CSV reader detected in place of what it was told. It ends the fetching of rows.
   ReaderOptions Resolved();
 
+  // For a reader that was started on Call(): keeps what was detected of a CSV file, since that takes longer than
+  // reading many a file.
+  void RememberDetected(const ReaderOptions& resolved) const;
+  // A call that gives the same as Call(), and detects nothing. Nothing if none was kept.
+  std::optional<std::string> CallAsDetected() const;
+
  private:
+  std::string DetectionKey() const;
   std::string CallOf(std::string_view function, const std::string& paths, ReaderOptions options) const;
   [[noreturn]] void FailWith(const db::ErrorData& error) const;
 
@@ -41,5 +48,8 @@ class TextReader {
   std::vector<std::string> names_;
   std::unique_ptr<RowStream> rows_;
 };
+
+// The SQL of a constant. Value::ToSQLString leaves the quotes within a struct's names as they are.
+std::string OptionLiteral(const Value& value);
 
 }  // namespace lakedex::duck

@@ -65,7 +65,8 @@ class TextSource : public RowSource {
   void Start() {
     reader_.emplace(context_, file_);
     fetched_ = 0;
-    reader_->Start("FROM " + reader_->Call());
+    reader_->Start("FROM " +
+                   (file_.access == given_ ? reader_->CallAsDetected() : std::nullopt).value_or(reader_->Call()));
     db::child_list_t<Value> types;
     std::vector<std::string> with_dates;
     bool differs = false;
@@ -80,7 +81,7 @@ class TextSource : public RowSource {
       types.emplace_back(Name(name), has_dates && file_.format == FileFormat::kJson ? "JSON" : type.ToString());
     }
     if (!differs) return;
-    const std::string typed = reader_->Call(WithTypes(Value::STRUCT(std::move(types)).ToSQLString()));
+    const std::string typed = reader_->Call(WithTypes(OptionLiteral(Value::STRUCT(std::move(types)))));
     if (with_dates.empty()) return reader_->Start("FROM " + typed);
     // Once it is given types, the JSON reader knows only ISO dates.
     for (std::string& name : with_dates) name = Concat("detected.", name, " AS ", name);

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "duckdb/base/attempt.h"
 #include "duckdb/base/errors.h"
 #include "duckdb/base/settings.h"
 #include "duckdb/catalog/private_catalogs.h"
 #include "duckdb/engine/engine.h"
+#include "duckdb/functions/obstacles.h"
+#include "duckdb/optimizer/source.h"
 #include "duckdb/scan/scan.h"
 
 namespace lakedex::duck {
@@ -27,34 +30,66 @@ void DescribeImagined(const std::string& index, const advisor::Forecast::Scan& s
   LabelAsIndexed(get);
 }
 
-// Plans each of lakedex's scans under `op`, and labels it with the result.
-void DescribeScans(ClientContext& context, db::LogicalOperator& op, Explanation& explanation,
-                   const Imagined* imagined = nullptr) {
-  for (auto& child : op.children) DescribeScans(context, *child, explanation, imagined);
-  if (op.type != db::LogicalOperatorType::LOGICAL_GET || !IsOwnScan(op.Cast<db::LogicalGet>().function)) return;
-  auto& get = op.Cast<db::LogicalGet>();
-  auto& bind = get.bind_data->Cast<ScanBind>();
-  const size_t place = explanation.scans++;
-  const auto forecast = imagined != nullptr ? imagined->forecast.scans.at(place) : advisor::Forecast::Scan();
-  if (forecast.is_served) return DescribeImagined(imagined->name, forecast, get, explanation);
-  const auto request = RequestOf(bind, OutputsOf(get), false);
-  const DuckEngine engine(context);
-  const ScanPlan plan = PlanScan(engine.io(), HomeOf(context), bind.snapshot, request, PlanOptionsOf(context));
-  explanation.Add(plan);
-  explanation.awaits_keys = explanation.awaits_keys || !plan.awaiting.empty();
-  std::ranges::copy_if(plan.rejections, std::back_inserter(explanation.rejections),
-                       [&](const Rejection& one) { return !forecast.is_of_table || !one.index.empty(); });
-  if (forecast.is_of_table) explanation.rejections.push_back({imagined->name, forecast.code, forecast.message});
-  const bool is_indexed = !PlanFiles::IndexesOf(plan).empty();
-  bind.description = DescribePlan(plan);
-  FetchForecast fetches;
-  fetches.Add(engine.io(), plan.files, plan.fetched_columns.get());
-  if (const std::string label = fetches.Label(); !label.empty()) bind.description["Fetch"] = label;
-  explanation.fetches.Add(fetches);
-  if (is_indexed) LabelAsIndexed(get);
-  if (!is_indexed && !bind.replaced_function.empty() && StatementState::Of(context)->explaining) {
-    Relabel(get.function, bind.replaced_function, "");
+// Plans each of lakedex's scans, and labels it with the result.
+class ScanDescriber {
+ public:
+  // Gives the explanation that a scan belongs to.
+  using Choose = std::function<Explanation&(const ScanBind&)>;
+
+  ScanDescriber(ClientContext& context, Choose choose, const Imagined* imagined = nullptr)
+      : context_(context), choose_(std::move(choose)), imagined_(imagined) {}
+
+  void DescribeUnder(db::LogicalOperator& op) {
+    above_.push_back(&op);
+    for (auto& child : op.children) DescribeUnder(*child);
+    above_.pop_back();
+    if (ScanBind* bind = ScanAt(op)) Describe(op.Cast<db::LogicalGet>(), *bind, choose_(*bind));
   }
+
+ private:
+  void Describe(db::LogicalGet& get, ScanBind& bind, Explanation& explanation) {
+    const size_t place = explanation.scans++;
+    const auto forecast = imagined_ != nullptr ? imagined_->forecast.scans.at(place) : advisor::Forecast::Scan();
+    if (forecast.is_served) return DescribeImagined(imagined_->name, forecast, get, explanation);
+
+    const auto request = RequestOf(bind, OutputsOf(get), false);
+    const DuckEngine engine(context_);
+    ScanPlan plan = PlanScan(engine.io(), HomeOf(context_), bind.snapshot, request, PlanOptionsOf(context_));
+    const auto statement = StatementState::Of(context_);
+    if (statement->explaining) NameObstacles(context_, above_, get, plan);
+    // Only why_not leaves the setting as it is, and only it is worth a look at every index of the home.
+    if (statement->explaining && !statement->enabled) NameNearIndexes(context_, *bind.snapshot, plan);
+    NameIndexesUsed(plan);
+    explanation.Add(plan);
+    explanation.awaits_keys = explanation.awaits_keys || !plan.awaiting.empty();
+    std::ranges::copy_if(plan.rejections, std::back_inserter(explanation.rejections),
+                         [&](const Rejection& one) { return !forecast.is_of_table || !one.index.empty(); });
+    if (forecast.is_of_table) explanation.rejections.push_back({imagined_->name, forecast.code, forecast.message});
+
+    const bool is_indexed = !PlanFiles::IndexesOf(plan).empty();
+    bind.description = DescribePlan(plan);
+    FetchForecast fetches;
+    fetches.Add(engine.io(), plan.files, plan.fetched_columns.get());
+    if (const std::string label = fetches.Label(); !label.empty()) bind.description["Fetch"] = label;
+    explanation.fetches.Add(fetches);
+    if (is_indexed) LabelAsIndexed(get);
+    // DuckDB's reader would open every manifest of such a table when it is bound.
+    const bool is_only_described =
+        statement->explaining && !bind.replaced_function.empty() && !RecordsUsage(context_) &&
+        !(PlanOptionsOf(context_).enabled && HasIndexes(engine.io(), HomeOf(context_), bind.snapshot->info().table_id));
+    if (is_only_described) Relabel(get.function, bind.replaced_function, "");
+  }
+
+  ClientContext& context_;
+  Choose choose_;
+  const Imagined* imagined_;
+  std::vector<db::LogicalOperator*> above_;
+};
+
+// Whether it is lakedex's only to be described.
+bool GoesToReader(ClientContext& context, const ScanBind& scan) {
+  return scan.official && !scan.official->files_call.empty() && scan.bound_as && !RecordsUsage(context) &&
+         Attempt::Of(context).unserved.contains(*scan.bound_as);
 }
 
 void ListOperators(const db::PhysicalOperator& op, std::vector<std::string>& names) {
@@ -63,9 +98,13 @@ void ListOperators(const db::PhysicalOperator& op, std::vector<std::string>& nam
   for (const db::PhysicalOperator& child : op.GetChildren()) ListOperators(child, names);
 }
 
-}  // namespace
+bool HasScan(db::LogicalOperator& op, const std::function<bool(const ScanBind&)>& accept) {
+  if (const ScanBind* scan = ScanAt(op)) return accept(*scan);
+  return std::ranges::any_of(op.children, [&](const auto& child) { return HasScan(*child, accept); });
+}
 
-void WithPlan(ClientContext& context, const std::string& query, std::optional<bool> enabled,
+// In the connection's present attempt.
+void PlanWith(ClientContext& context, const std::string& query, std::optional<bool> enabled,
               const std::function<void(db::unique_ptr<db::LogicalOperator>)>& use) {
   auto statements = ParseStatements(context, query);
   if (statements.size() != 1)
@@ -87,16 +126,43 @@ void WithPlan(ClientContext& context, const std::string& query, std::optional<bo
   use(std::move(plan));
 }
 
+}  // namespace
+
+void WithPlan(ClientContext& context, const std::string& query, std::optional<bool> enabled,
+              const std::function<void(db::unique_ptr<db::LogicalOperator>)>& use) {
+  const ScopedValue only_attempt(Attempt::Of(context), {});
+  PlanWith(context, query, enabled, use);
+}
+
 Explanation Explain(ClientContext& context, const std::string& query, std::optional<bool> enabled,
                     const Imagined* imagined) {
   Explanation explanation;
-  WithPlan(context, query, enabled, [&](db::unique_ptr<db::LogicalOperator> plan) {
-    explanation.rejections = StatementState::Of(context)->left_to_reader;
-    DescribeScans(context, *plan, explanation, imagined);
-    const auto physical = db::PhysicalPlanGenerator(context).Plan(std::move(plan));
-    explanation.plan = physical->Root().ToString();
-    ListOperators(physical->Root(), explanation.operators);
-  });
+  Explanation left_out;
+  Attempt& attempt = Attempt::Of(context);
+  // The attempts of the query itself; and between them one that describes the scans which go to DuckDB's readers.
+  for (std::optional<Attempt> next = Attempt{.may_repeat = imagined == nullptr}; next;) {
+    const ScopedValue as_next(attempt, *std::exchange(next, std::nullopt));
+    PlanWith(context, query, enabled, [&](db::unique_ptr<db::LogicalOperator> plan) {
+      if (attempt.must_repeat) {
+        next = attempt.Next();
+        return;
+      }
+      if (!attempt.shows_readers) explanation.rejections = StatementState::Of(context)->left_to_reader;
+      const bool has_readers = HasScan(*plan, std::bind_front(GoesToReader, std::ref(context)));
+      const auto choose = [&](const ScanBind& scan) -> Explanation& {
+        return !has_readers || GoesToReader(context, scan) ? explanation : left_out;
+      };
+      ScanDescriber(context, choose, imagined).DescribeUnder(*plan);
+      if (has_readers) {
+        next = attempt.Next();
+        next->shows_readers = true;
+        return;
+      }
+      const auto physical = db::PhysicalPlanGenerator(context).Plan(std::move(plan));
+      explanation.plan = physical->Root().ToString();
+      ListOperators(physical->Root(), explanation.operators);
+    });
+  }
   std::ranges::sort(explanation.operators);
   explanation.RemoveRepeats();
   return explanation;
@@ -105,9 +171,11 @@ Explanation Explain(ClientContext& context, const std::string& query, std::optio
 void RegisterExplainHook(db::DBConfig& config) {
   db::OptimizerExtension hook;
   hook.optimize_function = [](db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
-    if (plan->type != db::LogicalOperatorType::LOGICAL_EXPLAIN) return;
+    if (plan->type != db::LogicalOperatorType::LOGICAL_EXPLAIN || Attempt::Of(input.context).must_repeat) return;
     Explanation unused;
-    Translating([&] { DescribeScans(input.context, *plan, unused); });
+    Translating([&] {
+      ScanDescriber(input.context, [&](const ScanBind&) -> Explanation& { return unused; }).DescribeUnder(*plan);
+    });
   };
   db::OptimizerExtension::Register(config, std::move(hook));
 }

@@ -1,3 +1,4 @@
+#include "duckdb/base/attempt.h"
 #include "duckdb/base/database.h"
 #include "duckdb/base/settings.h"
 #include "duckdb/files/orc_reader.h"
@@ -20,6 +21,7 @@ void lakedex_duckdb_cpp_init(duckdb::ExtensionLoader& loader) {
   duckdb::DBConfig& config = duckdb::DBConfig::GetConfig(instance);
   loader.SetDescription("Indexes for the data lake");
   duck::RegisterSettings(config);
+  duck::RegisterAttempts(instance);
   duck::RegisterScan(loader);
   duck::RegisterOperations(loader);
   duck::RegisterExplainFunctions(loader);

@@ -7,6 +7,12 @@ namespace lakedex::duck {
 // After DuckDB's own optimizers, tells lakedex's scans what the operators above them need.
 void RegisterOptimizerRules(db::DBConfig& config);
 
+// Before those: lets DuckDB copy the scans of a CTE that has several uses, and has it do so if indexes may serve them.
+void InlineCtes(ClientContext& context, db::LogicalOperator& plan);
+
+// Last: finds the scans that another attempt would plan better, since no index serves them.
+void NoteUnservedScans(ClientContext& context, db::LogicalOperator& op);
+
 // Marks the scans whose rows the plan numbers, pairs or samples in the order in which they come.
 void PassNeedForOrder(db::LogicalOperator& plan);
 

@@ -1,5 +1,6 @@
 #include "duckdb/optimizer/shapes.h"
 
+#include "duckdb/optimizer/key_paths.h"
 #include "duckdb/optimizer/source.h"
 
 namespace lakedex::duck {
@@ -38,7 +39,6 @@ class ShapeReader {
     for (auto& child : op.children) AddJoins(*child);
     const auto* join = HashJoinAt(op);
     if (join == nullptr) return;
-    db::LogicalGet* narrowed = ScanNarrowedBy(op);
     JoinSide probe = SideOf(*op.children[0]);
     JoinSide build = SideOf(*op.children[1]);
     for (const Comparison& condition : ComparisonsOf(*join)) {
@@ -47,8 +47,10 @@ class ShapeReader {
       build.origin = OriginOf(*op.children[1], *condition.right);
       if (probe.origin) workload_.scans[probe.origin->first].partners.emplace_back(probe.origin->second, build);
       if (build.origin) workload_.scans[build.origin->first].partners.emplace_back(build.origin->second, probe);
-      const auto key = narrowed == nullptr ? std::nullopt : TermAbove(*op.children[0], *narrowed, *condition.left);
-      if (key) workload_.scans[places_.at(narrowed)].joins.emplace_back(key->term(), build);
+      if (!DropsUnmatchedProbes(*join)) continue;
+      for (const KeyPath& path : PathsOfKey(*op.children[0], *condition.left)) {
+        workload_.scans[places_.at(path.get)].joins.emplace_back(path.key.term(), build);
+      }
     }
   }
 

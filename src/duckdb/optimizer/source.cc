@@ -4,19 +4,18 @@
 #include "duckdb/scan/scan.h"
 
 namespace lakedex::duck {
-namespace {
 
 using db::ExpressionType;
 using db::JoinType;
 
-TermReader ReaderAbove(db::LogicalOperator& top, db::LogicalGet& get) {
+TermReader TermsAbove(db::LogicalOperator& top, db::LogicalGet& get) {
   const auto& scan = get.bind_data->Cast<ScanBind>();
   const auto resolve = [&top, &get, &scan](const ColumnReference& reference) -> std::optional<Field> {
     const db::ColumnBinding& binding = reference.binding;
     for (db::LogicalOperator* op = &top; op != &get; op = op->children.front().get()) {
       if (op->type != db::LogicalOperatorType::LOGICAL_PROJECTION) continue;
       if (op->Cast<db::LogicalProjection>().table_index != binding.table_index) continue;
-      const TermReader below = ReaderAbove(*op->children.front(), get);
+      const TermReader below = TermsAbove(*op->children.front(), get);
       const Expression& projected = *op->expressions[binding.column_index];
       return ResultType(projected).IsNested() ? below.Read(projected) : below.ReadScalar(projected);
     }
@@ -27,12 +26,11 @@ TermReader ReaderAbove(db::LogicalOperator& top, db::LogicalGet& get) {
   return {scan.snapshot->schema(), resolve};
 }
 
-bool DropsUnmatchedProbes(JoinType type) {
+bool DropsUnmatchedProbes(const db::LogicalComparisonJoin& join) {
+  const JoinType type = join.join_type;
   return type == JoinType::INNER || type == JoinType::SEMI || type == JoinType::RIGHT || type == JoinType::RIGHT_SEMI ||
          type == JoinType::RIGHT_ANTI;
 }
-
-}  // namespace
 
 db::LogicalOperator* OuterRowsOf(db::LogicalOperator& op) {
   if (op.type == db::LogicalOperatorType::LOGICAL_DELIM_JOIN)
@@ -67,14 +65,9 @@ db::LogicalGet* ScanFeeding(db::LogicalOperator& op) {
   if (ScanAt(op) != nullptr) return &op.Cast<db::LogicalGet>();
   const auto* join = HashJoinAt(op);
   const bool streams = op.type == db::LogicalOperatorType::LOGICAL_PROJECTION ||
-                       op.type == db::LogicalOperatorType::LOGICAL_FILTER ||
+                       op.type == db::LogicalOperatorType::LOGICAL_FILTER || IsWaitForKeys(op) ||
                        (join != nullptr && !db::PropagatesBuildSide(join->join_type));
   return streams ? ScanFeeding(*op.children.front()) : nullptr;
-}
-
-db::LogicalGet* ScanNarrowedBy(db::LogicalOperator& op) {
-  const auto* join = HashJoinAt(op);
-  return join != nullptr && DropsUnmatchedProbes(join->join_type) ? ScanFeeding(*op.children[0]) : nullptr;
 }
 
 ScanBind* ScanAt(db::LogicalOperator& op) {
@@ -83,7 +76,7 @@ ScanBind* ScanAt(db::LogicalOperator& op) {
 }
 
 std::optional<Field> TermAbove(db::LogicalOperator& op, db::LogicalGet& get, const Expression& expression) {
-  return ReaderAbove(op, get).ReadScalar(expression);
+  return TermsAbove(op, get).ReadScalar(expression);
 }
 
 }  // namespace lakedex::duck

@@ -31,8 +31,6 @@ db::unique_ptr<Expression> JoinKeys::Collector(std::shared_ptr<JoinKeys> keys, d
 }
 
 void JoinKeys::Add(Vector& keys, idx_t count) {
-  // Looking at many repeats would cost more than the index can save.
-  constexpr uint64_t kMostRowsPerKey = 16;
   if (gave_up_) return;
   Vector hashes(LogicalType::HASH);
   db::VectorOperations::Hash(keys, hashes, count);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "duckdb/base/settings.h"
+#include "duckdb/base/values.h"
 #include "duckdb/engine/engine.h"
 #include "duckdb/scan/scan_bind.h"
 #include "planner/indexes.h"
@@ -11,27 +12,11 @@
 namespace lakedex::duck {
 namespace {
 
-void HandBack(ClientContext& context, db::LogicalGet& get, const std::string& reason) {
+void HandBackBecause(ClientContext& context, db::LogicalGet& get, const std::string& reason) {
   const auto& scan = get.bind_data->Cast<ScanBind>();
   NoteLeftToReader(context, scan.snapshot->info().table_id, reason);
-  BoundFunction function = scan.official->function;
-  db::vector<LogicalType> types;
-  Names names;
-  auto bind = scan.official->Bind(context, function, types, names);
-  if (types != get.returned_types) {
-    throw db::IOException("The table's columns changed while the query was planned. Run it again.");
-  }
-  db::virtual_column_map_t virtuals = function.get_virtual_columns(context, bind.get());
-  for (db::ColumnIndex& column : get.GetMutableColumnIds()) {
-    if (!column.IsVirtualColumn()) continue;
-    const Name& name = get.virtual_columns.at(column.GetPrimaryIndex()).name;
-    const auto found = std::ranges::find(virtuals, name, [](const auto& one) { return one.second.name; });
-    if (found == virtuals.end()) throw db::BinderException("The table has no column %s", TextOf(name));
-    column = db::ColumnIndex(found->first);
-  }
-  get.function = std::move(function);
-  get.bind_data = std::move(bind);
-  get.virtual_columns = std::move(virtuals);
+  scan.official->ExpectUnserved(DuckEngine(context).io());
+  HandBack(context, get);
 }
 
 // Whether values of the file's type compare with the constant's cast as their own casts do with the constant.
@@ -70,17 +55,45 @@ db::unique_ptr<db::FunctionData> OfficialScan::Bind(ClientContext& context, Boun
 void NoteLeftToReader(ClientContext& context, const std::string& table_id, const std::string& reason) {
   const auto statement = StatementState::Of(context);
   if (!statement->explaining) return;
-  for (const Index& index : IndexesOf(DuckEngine(context).io(), HomeOf(context), table_id)) {
-    statement->left_to_reader.push_back({index.name(), "OWN_READER", reason});
+  const DuckEngine engine(context);
+  const std::vector<Index> indexes = IndexesOf(engine.io(), HomeOf(context), table_id);
+  for (const Index& index : indexes) statement->left_to_reader.push_back({index.name(), "OWN_READER", reason});
+  if (indexes.empty()) statement->left_to_reader.push_back({"", "OWN_READER", reason});
+}
+
+void HandBack(ClientContext& context, db::LogicalGet& get) {
+  const auto& scan = get.bind_data->Cast<ScanBind>();
+  BoundFunction function = scan.official->function;
+  db::vector<LogicalType> types;
+  Names names;
+  auto bind = scan.official->Bind(context, function, types, names);
+  if (types != get.returned_types) {
+    throw db::IOException("The table's columns changed while the query was planned. Run it again.");
   }
+  db::virtual_column_map_t virtuals = function.get_virtual_columns(context, bind.get());
+  for (db::ColumnIndex& column : get.GetMutableColumnIds()) {
+    if (!column.IsVirtualColumn()) continue;
+    const Name& name = get.virtual_columns.at(column.GetPrimaryIndex()).name;
+    const auto found = std::ranges::find(virtuals, name, [](const auto& one) { return one.second.name; });
+    if (found == virtuals.end()) throw db::BinderException("The table has no column %s", TextOf(name));
+    column = db::ColumnIndex(found->first);
+  }
+  get.function = std::move(function);
+  get.bind_data = std::move(bind);
+  get.virtual_columns = std::move(virtuals);
 }
 
 void HandBackForColumns(ClientContext& context, db::LogicalGet& get) {
   const auto official = get.bind_data->Cast<ScanBind>().official;
   if (!official) return;
+  if (official->files_call.empty() && official->function.function_info &&
+      !std::ranges::equal(get.bind_data->Cast<ScanBind>().snapshot->schema().columns, get.returned_types, {}, TypeOf)) {
+    return HandBackBecause(context, get,
+                           "DuckDB gives the attached table other types than lakedex does. Query lakedex_scan.");
+  }
   for (const db::ColumnIndex& column : get.GetColumnIds()) {
     const auto found = official->columns->exclusive.find(column.GetPrimaryIndex());
-    if (found != official->columns->exclusive.end()) return HandBack(context, get, found->second);
+    if (found != official->columns->exclusive.end()) return HandBackBecause(context, get, found->second);
   }
 }
 
@@ -102,10 +115,11 @@ bool HandBackForConditions(ClientContext& context, db::LogicalGet& get, const Ex
       for (const TypeChange& change : changes) {
         if (std::ranges::all_of(constants, [&](const Value* constant) { return CastsExactly(*constant, change); }))
           continue;
-        HandBack(context, get,
-                 Concat("Some files have ", Quote(scan.FieldAt(column)->name), " as ", change.from.ToString(),
-                        ", and DuckDB's reader rounds the filter's value for them. Give the files one type, or query "
-                        "lakedex_scan."));
+        HandBackBecause(
+            context, get,
+            Concat("Some files have ", Quote(scan.FieldAt(column)->name), " as ", change.from.ToString(),
+                   ", and DuckDB's reader rounds the filter's value for them. Give the files one type, or query "
+                   "lakedex_scan."));
         return true;
       }
     }

@@ -1,5 +1,6 @@
 #include "duckdb/scan/pushdown.h"
 
+#include "duckdb/base/derive.h"
 #include "duckdb/base/errors.h"
 #include "duckdb/base/settings.h"
 #include "duckdb/base/values.h"
@@ -16,6 +17,7 @@ class Pushdown {
       : context_(context),
         get_(get),
         scan_(scan),
+        is_explained_(StatementState::Of(context)->explaining),
         terms_(scan.snapshot->schema(), [this](const ColumnReference& reference) {
           const bool is_own = !reference.is_correlated && reference.binding.table_index == get_.table_index;
           const Field* field = is_own ? scan_.FieldAt(ColumnAt(reference)) : nullptr;
@@ -27,6 +29,7 @@ class Pushdown {
     // list.
     constexpr size_t kShortestSet = 6;
     constexpr size_t kLongestForStatistics = 10'000;
+    if (is_explained_) Remember(*condition);
     // Once the scan's outputs are settled, another column would not reach a filter above it.
     if (get_.projection_ids.empty()) UseDerivedKeys(condition);
     const PredicateReader reader(context_, terms_);
@@ -42,7 +45,37 @@ class Pushdown {
     scan_.has_membership_test = true;
   }
 
+  // `email = 'Ann'` can be looked up by the key `lower(email)`.
+  void AddLowerCaseKeys() {
+    Predicate implied;
+    for (const auto& [term, values] : scan_.condition.all) {
+      const auto is_text = [](const Range& range) { return range.is_point() && range.low.is_bytes(); };
+      if (term.extractor != nullptr || !std::ranges::all_of(values.ranges(), is_text)) continue;
+      Term lower = term;
+      lower.extractor = FindExtractor("lower");
+      if (!IsKey(lower) || IsKey(term)) continue;
+      const std::optional<Field> field = scan_.snapshot->schema().Resolve(term);
+      if (!field || field->kind != TypeKind::kString) continue;
+      std::vector<Scalar> texts;
+      for (const Range& range : values.ranges()) texts.push_back(Scalar::Bytes(Lowered(range.low.bytes())));
+      implied.emplace(lower, ValueSet::OneOf(std::move(texts)));
+    }
+    Restrict(scan_.condition.all, implied);
+  }
+
  private:
+  void Remember(const Expression& condition) {
+    PushedCondition& pushed =
+        scan_.pushed.emplace_back(PushedCondition{std::shared_ptr<Expression>(condition.Copy().release())});
+    db::ExpressionIterator::VisitExpression<db::BoundColumnRefExpression>(condition, [&](const Expression& part) {
+      const ColumnReference reference = AsColumn(part).value();
+      const bool is_own = reference.binding.table_index == get_.table_index;
+      if (const Field* field = is_own ? scan_.FieldAt(ColumnAt(reference)) : nullptr) {
+        pushed.columns[reference.binding.column_index] = field->term().id;
+      }
+    });
+  }
+
   db::column_t ColumnAt(const ColumnReference& reference) const {
     return get_.GetColumnIds()[reference.binding.column_index].GetPrimaryIndex();
   }
@@ -72,6 +105,7 @@ class Pushdown {
   ClientContext& context_;
   db::LogicalGet& get_;
   ScanBind& scan_;
+  bool is_explained_;
   TermReader terms_;
   std::optional<std::map<Term, bool>> keys_;
 };
@@ -86,6 +120,7 @@ void PushDownConditions(ClientContext& context, db::LogicalGet& get, db::Functio
   Pushdown pushdown(context, get, bind->Cast<ScanBind>());
   Translating([&] {
     for (auto& condition : conditions) pushdown.Take(condition);
+    pushdown.AddLowerCaseKeys();
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/calendar.h"
 #include "duckdb/base/arguments.h"
+#include "duckdb/base/attempt.h"
 #include "duckdb/base/errors.h"
 #include "duckdb/base/settings.h"
 #include "duckdb/engine/engine.h"
@@ -39,6 +40,28 @@ uint64_t BytesReadToPlan(const ScanPlan& plan) {
   return bytes;
 }
 
+struct IndexTask {
+  const IndexScan* scan;
+  size_t number;
+};
+
+std::vector<IndexTask> IndexTasksOf(const ScanPlan& plan) {
+  std::vector<IndexTask> tasks;
+  for (const IndexScan* scan : plan.IndexScans()) {
+    for (size_t number = 0, count = IndexCursor::TaskCount(*scan); number < count; ++number)
+      tasks.push_back({scan, number});
+  }
+  return tasks;
+}
+
+ScanPlan PlanOf(ClientContext& context, const Io& io, const ScanBind& bind,
+                const std::shared_ptr<const ScanRequest>& request) {
+  if (bind.early_plan && bind.early_plan->request->columns == request->columns) {
+    if (auto plan = std::exchange(bind.early_plan->plan, std::nullopt)) return std::move(*plan);
+  }
+  return PlanScan(io, HomeOf(context), bind.snapshot, request, PlanOptionsOf(context));
+}
+
 // The tasks are those of the index, then those of the data files. A task's number is its batch index, so that DuckDB
 // can keep the order of the files.
 struct SharedScan : db::GlobalTableFunctionState {
@@ -47,8 +70,8 @@ struct SharedScan : db::GlobalTableFunctionState {
         statement(StatementState::Of(context)),
         outputs(OutputsOf(bind, input.column_indexes, [&](idx_t i) { return FilterOn(input, i); })),
         request(RequestOf(bind, outputs, true)),
-        plan(PlanScan(engine.io(), HomeOf(context), bind.snapshot, request, PlanOptionsOf(context))),
-        index_tasks(plan.index ? IndexCursor::TaskCount(*plan.index) : 0),
+        plan(PlanOf(context, engine.io(), bind, request)),
+        index_tasks(IndexTasksOf(plan)),
         files(engine.io().store, outputs, MissingColumnPolicyOf(bind.snapshot->schema()), [this, &bind](size_t number) {
           const FileScan& scan = plan.files[number];
           return FileRead{scan.file, bind.snapshot->DeletesOf(engine.io(), *scan.file), scan.only};
@@ -95,7 +118,7 @@ struct SharedScan : db::GlobalTableFunctionState {
     }
   }
 
-  size_t task_count() const { return index_tasks + files.size(); }
+  size_t task_count() const { return index_tasks.size() + files.size(); }
   idx_t MaxThreads() const override { return std::max<size_t>(1, task_count()); }
 
   DuckEngine engine;
@@ -104,7 +127,7 @@ struct SharedScan : db::GlobalTableFunctionState {
   std::vector<Output> outputs;
   std::shared_ptr<const ScanRequest> request;
   ScanPlan plan;
-  size_t index_tasks;
+  std::vector<IndexTask> index_tasks;
   std::optional<Fetches> fetches;
   FileTasks files;
   std::atomic<size_t> next_task = 0;
@@ -114,11 +137,7 @@ struct SharedScan : db::GlobalTableFunctionState {
 class ThreadScan : public db::LocalTableFunctionState {
  public:
   ThreadScan(ClientContext& context, SharedScan& shared, const db::TableFunctionInitInput& input)
-      : shared_(shared), files_(context, shared.files), projection_(input.projection_ids) {
-    if (shared.index_tasks > 0) {
-      index_ = std::make_unique<IndexCursor>(context, shared.engine.io(), *shared.plan.index, shared.outputs,
-                                             shared.files.display_path);
-    }
+      : context_(context), shared_(shared), files_(context, shared.files), projection_(input.projection_ids) {
     if (std::ranges::equal(projection_, std::views::iota(size_t{0}, shared.outputs.size()))) projection_.clear();
     if (!projection_.empty()) all_outputs_.Initialize(context, TypesOf(shared.outputs));
   }
@@ -146,25 +165,36 @@ class ThreadScan : public db::LocalTableFunctionState {
     is_open_ = task < shared_.task_count();
     if (!is_open_) return false;
     task_ = task;
-    if (task_ < shared_.index_tasks) {
-      index_->Open(task_);
+    if (task_ < shared_.index_tasks.size()) {
+      OpenIndex(shared_.index_tasks[task_]);
     } else {
-      files_.Open(task_ - shared_.index_tasks);
+      files_.Open(task_ - shared_.index_tasks.size());
     }
     return true;
   }
 
+  void OpenIndex(const IndexTask& task) {
+    if (std::exchange(scan_, task.scan) != task.scan) {
+      if (index_) shared_.statement->bytes_read += index_->TakeBytesRead();
+      index_ = std::make_unique<IndexCursor>(context_, shared_.engine.io(), *scan_, shared_.outputs,
+                                             shared_.files.display_path);
+    }
+    index_->Open(task.number);
+  }
+
   bool ReadTask(DataChunk& chunk) {
-    if (task_ >= shared_.index_tasks) return files_.Next(chunk);
+    if (task_ >= shared_.index_tasks.size()) return files_.Next(chunk);
     try {
       return index_->Next(chunk);
     } catch (const Error& error) {
       if (!IsIndexTrouble(error)) throw;
-      FailDamagedScan(shared_.engine.io(), *shared_.plan.index, error);
+      FailDamagedScan(shared_.engine.io(), *scan_, error);
     }
   }
 
+  ClientContext& context_;
   SharedScan& shared_;
+  const IndexScan* scan_ = nullptr;
   std::unique_ptr<IndexCursor> index_;
   FileCursor files_;
   // If not empty: the outputs that the query wants. The others are only filtered.
@@ -214,6 +244,7 @@ db::unique_ptr<db::BaseStatistics> Statistics(ClientContext& context, const db::
                                               db::column_t column) {
   const auto& scan = bind->Cast<ScanBind>();
   const Snapshot& snapshot = *scan.snapshot;
+  column = scan.Resolve(column);
   if (scan.replaced_function.empty() || snapshot.info().format != "parquet") return nullptr;
   return Translating([&]() -> db::unique_ptr<db::BaseStatistics> {
     const DuckEngine engine(context);
@@ -230,6 +261,26 @@ db::unique_ptr<db::BaseStatistics> Statistics(ClientContext& context, const db::
 
 PlanNotes DescribeRun(const db::GlobalTableFunctionState& state) {
   return DescribePlan(state.Cast<SharedScan>().plan);
+}
+
+// DuckDB runs subplans once if they serialize alike.
+void Serialize(db::Serializer& serializer, db::optional_ptr<db::FunctionData> bind, const BoundFunction& /*function*/) {
+  const auto& scan = bind->Cast<ScanBind>();
+  const std::optional<std::string> identity = scan.Identity();
+  if (!identity) throw db::NotImplementedException("this lakedex_scan cannot be serialized");
+  serializer.WriteProperty(100, "identity", *identity);
+  serializer.WriteProperty<uint64_t>(101, "original", scan.original.value_or(UINT64_MAX));
+}
+
+// That is how DuckDB copies a plan. Where this fails, it does without.
+db::unique_ptr<db::FunctionData> Deserialize(db::Deserializer& deserializer, BoundFunction& /*function*/) {
+  const auto identity = deserializer.ReadProperty<std::string>(100, "identity");
+  const auto place = deserializer.ReadProperty<uint64_t>(101, "original");
+  const auto& originals = Attempt::Of(deserializer.Get<ClientContext&>()).originals;
+  if (place >= originals.size() || originals[place]->Cast<ScanBind>().Identity() != identity) {
+    throw db::NotImplementedException("this lakedex_scan cannot be deserialized");
+  }
+  return originals[place]->Copy();
 }
 
 db::TableFunction MakeScanFunction() {
@@ -269,15 +320,8 @@ db::TableFunction MakeScanFunction() {
     return input.bind_data->Cast<ScanBind>().description;
   };
   DescribeRuns<DescribeRun>(function);
-  // DuckDB runs subplans once if they serialize alike. It cannot copy a plan with this scan, and does without.
-  function.serialize = [](db::Serializer& serializer, db::optional_ptr<db::FunctionData> bind, const BoundFunction&) {
-    const std::optional<std::string> identity = bind->Cast<ScanBind>().Identity();
-    if (!identity) throw db::NotImplementedException("this lakedex_scan cannot be serialized");
-    serializer.WriteProperty(100, "identity", *identity);
-  };
-  function.deserialize = [](db::Deserializer&, BoundFunction&) -> db::unique_ptr<db::FunctionData> {
-    throw db::NotImplementedException("lakedex_scan cannot be deserialized");
-  };
+  function.serialize = Serialize;
+  function.deserialize = Deserialize;
   function.verify_serialization = false;
   return function;
 }

@@ -124,7 +124,12 @@ OfficialColumns WithVirtuals(db::virtual_column_map_t virtuals) {
   return columns;
 }
 
+db::column_t ScanBind::Resolve(db::column_t column) const {
+  return official && column < official->columns->places.size() ? official->columns->places[column] : column;
+}
+
 const Field* ScanBind::FieldAt(db::column_t column) const {
+  column = Resolve(column);
   const std::vector<Field>& columns = snapshot->schema().columns;
   if (column < columns.size()) return &columns[column];
   return column - kFirstDerivedColumn < derived.size() ? derived[column - kFirstDerivedColumn].get() : nullptr;
@@ -152,7 +157,7 @@ std::vector<Output> OutputsOf(const ScanBind& bind, const db::vector<db::ColumnI
     if (const Field* field = bind.FieldAt(id)) {
       outputs.push_back({Output::Kind::kColumn, TypeOf(*field), field, columns[i].GetChildIndexes(), filter_of(i)});
     } else {
-      const VirtualColumn& column = *std::ranges::find(Virtuals(), id, &VirtualColumn::id);
+      const VirtualColumn& column = *std::ranges::find(Virtuals(), bind.Resolve(id), &VirtualColumn::id);
       outputs.push_back({.kind = column.kind, .type = column.type, .filter = filter_of(i)});
     }
   }
@@ -189,10 +194,12 @@ std::shared_ptr<ScanRequest> RequestOf(const ScanBind& bind, const std::vector<O
     }
     if (!is_understood) request->ends.reset();
   }
-  for (const auto& [term, keys] : bind.join_keys) {
+  if (!is_running) request->awaited = bind.join_bounds;
+  for (const auto& [term, keys, values_for] : bind.join_keys) {
     if (!is_running && keys->is_expected_to_fit()) request->awaited.insert(term);
-    if (auto values = is_running ? keys->Values() : std::nullopt)
-      Restrict(request->predicate, term, std::move(*values));
+    std::optional<ValueSet> values = is_running ? keys->Values() : std::nullopt;
+    if (values) values = values_for(std::move(*values));
+    if (values) Restrict(request->predicate, term, std::move(*values));
   }
   return request;
 }

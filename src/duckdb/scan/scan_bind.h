@@ -10,12 +10,26 @@
 
 namespace lakedex::duck {
 
+struct PushedCondition {
+  std::shared_ptr<const Expression> expression;
+  // The ids of the table's columns in it, by the places of their references.
+  std::map<idx_t, int> columns;
+};
+
+// A plan that was made to see whether an index serves a scan. The scan's first run takes it.
+struct EarlyPlan {
+  std::shared_ptr<const ScanRequest> request;
+  std::optional<ScanPlan> plan;
+};
+
 // What binding and the optimizer know of one scan. The access path is chosen later, when it starts to run.
 struct ScanBind : db::TableFunctionData {
   // False, so that every execution resolves the snapshot anew.
   bool SupportStatementCache() const override { return false; }
   db::unique_ptr<db::FunctionData> Copy() const override { return db::make_uniq<ScanBind>(*this); }
 
+  // The place in the table's schema of a column that the scan has, or the id of a virtual one.
+  db::column_t Resolve(db::column_t column) const;
   // The table's or a derived one. Null for another virtual column.
   const Field* FieldAt(db::column_t column) const;
   std::string DisplayedPath(const DataFile& file) const;
@@ -29,7 +43,9 @@ struct ScanBind : db::TableFunctionData {
   // Terms that conditions now read as virtual columns, so that an index with such a key needs no other column.
   std::vector<std::shared_ptr<const Field>> derived;
   // From the operators above the scan.
-  std::vector<std::pair<Term, std::shared_ptr<JoinKeys>>> join_keys;
+  std::vector<JoinedTerm> join_keys;
+  // The keys to which a join gives only a bound.
+  std::set<Term> join_bounds;
   std::optional<Ends> ends;
   bool stops_early = false;
   bool needs_order = false;
@@ -45,8 +61,21 @@ struct ScanBind : db::TableFunctionData {
   std::shared_ptr<const OfficialScan> official;
   // What that function would have told the optimizer, so that it orders the joins as it does without lakedex.
   std::optional<uint64_t> expected_rows;
+
+  // The table index that the binder gave it, and that its copies keep here.
+  std::optional<TableIndex> bound_as;
+  // If DuckDB may copy it: its place among the attempt's originals.
+  std::optional<size_t> original;
+  // It is that of a CTE, and each use has a copy only for the sake of indexes.
+  bool is_inlined = false;
+  std::shared_ptr<EarlyPlan> early_plan;
+
   // Only for EXPLAIN.
   PlanNotes description;
+  // Only for why_not: the conditions that reached the scan, and the ids of the columns that the query compares
+  // anywhere.
+  std::vector<PushedCondition> pushed;
+  std::set<int> compared;
 };
 
 // Gives the snapshot's columns to DuckDB.

@@ -13,22 +13,22 @@ namespace {
 
 // With the versions that their identities hold. Empty if one of them is no file any more.
 std::vector<StoredFile> StoredFilesOf(Store& store, const ListedFiles& listed) {
-  const std::string& base = listed.pattern.base();
+  const std::string& base = listed.own.base();
   std::vector<StoredFile> files;
   std::map<std::string, std::optional<FileInfo>, std::less<>> infos;
   size_t depth = 0;
   for (const db::OpenFileInfo& file : listed.paths) {
     files.push_back({file.path.substr(listed.prefix.size()), AbsolutePath(file.path)});
-    infos.try_emplace(files.back().name);
-    depth = std::max<size_t>(depth, std::ranges::count(files.back().name, '/') + 1);
+    const std::string& path = infos.try_emplace(files.back().path).first->first;
+    if (path.starts_with(base)) depth = std::max<size_t>(depth, std::ranges::count(path.substr(base.size()), '/'));
   }
-  if (IsRemote(base) && files.front().path != base) {
-    for (StoredFile& file : store.ListTree(base, depth, [&](std::string_view name) { return infos.contains(name); })) {
-      infos[file.name] = std::move(file.info);
-    }
+  if (IsRemote(base) && depth > 0) {
+    const auto is_listed = [&](std::string_view name) { return infos.contains(Concat(base, "/", name)); };
+    for (StoredFile& file : store.ListTree(base, depth, is_listed))
+      infos[Concat(base, "/", file.name)] = std::move(file.info);
   }
   for (StoredFile& file : files) {
-    const std::optional<FileInfo> info = infos[file.name] ? infos[file.name] : store.Stat(file.path);
+    const std::optional<FileInfo> info = infos[file.path] ? infos[file.path] : store.Stat(file.path);
     if (!info || info->is_folder) return {};
     file.info = *info;
   }
@@ -52,6 +52,24 @@ std::vector<files::Partition> PartitionsOf(ClientContext& context, const db::Mul
     }
   }
   return partitions;
+}
+
+// The places of those that the options filename and file_row_number add, each with the virtual column that is the same.
+std::map<idx_t, db::column_t> AddedColumns(const OfficialScan& call, const db::MultiFileBindData& bind,
+                                           const Names& names) {
+  using Reader = db::MultiFileReader;
+  const bool has_numbers = std::ranges::any_of(call.options, [](const auto& option) {
+    return AsciiLower(TextOf(option.first)) == "file_row_number" && option.second.ToString() == "true";
+  });
+  std::map<idx_t, db::column_t> added;
+  for (idx_t i = 0; i < names.size(); ++i) {
+    if (bind.reader_bind.filename_idx == i) {
+      added.emplace(i, Reader::COLUMN_IDENTIFIER_FILENAME);
+    } else if (has_numbers && TextOf(names[i]) == "file_row_number") {
+      added.emplace(i, Reader::COLUMN_IDENTIFIER_FILE_ROW_NUMBER);
+    }
+  }
+  return added;
 }
 
 // Whether a file's values go into the column as they go into an index, whose type holds those of all files.
@@ -92,18 +110,18 @@ void JudgeColumn(const files::FileSet& files, FileFormat format, bool is_union, 
 
 }  // namespace
 
-BoundFiles BindFiles(const OfficialCall& call, const ListedFiles& listed, const ReaderOptions& options,
-                     const std::string& reading) {
-  const std::vector<StoredFile> stored = StoredFilesOf(call.io.store, listed);
-  if (stored.empty()) return {};
+BoundFiles BindFiles(ClientContext& context, const Io& io, const OfficialScan& call, const ListedFiles& listed,
+                     const ReaderOptions& options, const std::string& reading) {
+  const std::vector<StoredFile> stored = StoredFilesOf(io.store, listed);
+  if (stored.empty())
+    return {.obstacle = "The first file is empty, or one of them is no file. Remove it, or query lakedex_scan."};
   // This comes first, since it clears what DuckDB has cached of a file that was rewritten.
-  files::FileSet files(call.io, stored, listed.format, options);
+  files::FileSet files(io, stored, listed.format, options);
 
-  BoundFunction function = call.input.table_function;
+  BoundFunction function = call.function;
   db::vector<LogicalType> types;
   Names names;
-  const auto bound =
-      OfficialScan{function, call.input.inputs, call.input.named_parameters}.Bind(call.context, function, types, names);
+  const auto bound = call.Bind(context, function, types, names);
   const auto& bind = bound->Cast<db::MultiFileBindData>();
   if (!std::ranges::equal(bind.file_list->GetAllFiles(), listed.paths, {}, &db::OpenFileInfo::path,
                           &db::OpenFileInfo::path))
@@ -112,7 +130,10 @@ BoundFiles BindFiles(const OfficialCall& call, const ListedFiles& listed, const 
   std::vector<Field> columns;
   for (idx_t i = 0; i < types.size(); ++i) {
     columns.push_back(FieldOf(TextOf(names[i]), types[i]));
-    if (TypeOf(columns.back()) != types[i]) return {};
+    if (TypeOf(columns.back()) != types[i]) {
+      return {.obstacle =
+                  Concat("lakedex cannot give ", Quote(TextOf(names[i])), " the type ", types[i].ToString(), ".")};
+    }
   }
   const bool is_union = bind.file_options.union_by_name;
   const auto is_bound = [&](const Field& column) { return FindField(columns, column.id) != nullptr; };
@@ -123,19 +144,29 @@ BoundFiles BindFiles(const OfficialCall& call, const ListedFiles& listed, const 
                 "lakedex_scan."};
   }
 
-  std::vector<files::Partition> partitions = PartitionsOf(call.context, bind, columns, listed, files.files());
-  OfficialColumns official = WithVirtuals(function.get_virtual_columns(call.context, bound.get()));
+  std::vector<files::Partition> partitions = PartitionsOf(context, bind, columns, listed, files.files());
+  OfficialColumns official = WithVirtuals(function.get_virtual_columns(context, bound.get()));
+  const std::map<idx_t, db::column_t> added = AddedColumns(call, bind, names);
+  std::vector<Field> stored_columns;
   for (idx_t i = 0; i < columns.size(); ++i) {
-    if (std::ranges::count(bind.reader_bind.hive_partitioning_indexes, i, &db::HivePartitioningIndex::index) > 0)
+    if (!added.empty()) official.places.push_back(added.contains(i) ? added.at(i) : stored_columns.size());
+    if (added.contains(i)) {
+      official.added.emplace(i, db::TableColumn(names[i], types[i]));
       continue;
-    JudgeColumn(files, listed.format, is_union, columns[i], i, official);
+    }
+    stored_columns.push_back(columns[i]);
+    if (std::ranges::count(bind.reader_bind.hive_partitioning_indexes, i, &db::HivePartitioningIndex::index) == 0) {
+      JudgeColumn(files, listed.format, is_union, columns[i], i, official);
+    }
   }
-  const auto guess = function.cardinality == nullptr ? nullptr : function.cardinality(call.context, bound.get());
+  const auto guess = function.cardinality == nullptr ? nullptr : function.cardinality(context, bound.get());
   const bool has_guess = guess && guess->has_estimated_cardinality && listed.format == FileFormat::kParquet;
-  SnapshotInfo info = files::InfoOf(listed.pattern, listed.format, stored, reading);
-  return {{std::move(files).AsTable(call.io.host, std::move(info), std::move(columns), std::move(partitions), "duckdb"),
-           listed.prefix, options, has_guess ? std::optional(guess->estimated_cardinality) : std::nullopt,
-           std::make_shared<OfficialColumns>(std::move(official))}};
+  SnapshotInfo info = files::InfoOf(listed.own, listed.format, stored, reading);
+  info.table_id = listed.pattern.TableId(listed.format);
+  return {
+      {std::move(files).AsTable(io.host, std::move(info), std::move(stored_columns), std::move(partitions), "duckdb"),
+       listed.prefix, options, has_guess ? std::optional(guess->estimated_cardinality) : std::nullopt,
+       std::make_shared<OfficialColumns>(std::move(official))}};
 }
 
 }  // namespace lakedex::duck

@@ -9,6 +9,8 @@ namespace lakedex::duck {
 struct ListedFiles {
   // The indexed source that they lie in.
   files::Pattern pattern;
+  // The narrowest source that holds them, which is that one or lies within it.
+  files::Pattern own;
   FileFormat format;
   // In DuckDB's order and spelling.
   db::vector<db::OpenFileInfo> paths;
@@ -27,8 +29,8 @@ struct BoundFiles {
   }
 };
 
-// `reading` names the call and the settings that it depends on.
-BoundFiles BindFiles(const OfficialCall& call, const ListedFiles& listed, const ReaderOptions& options,
-                     const std::string& reading);
+// `reading` names the call, the settings that it depends on, and the state of its files.
+BoundFiles BindFiles(ClientContext& context, const Io& io, const OfficialScan& call, const ListedFiles& listed,
+                     const ReaderOptions& options, const std::string& reading);
 
 }  // namespace lakedex::duck

@@ -32,9 +32,15 @@ std::optional<CatalogRead> IndexedRead(ClientContext& context, const db::TableFu
   if (!TakesEveryScan(context) && !HasIndexes(engine.io(), home)) return std::nullopt;
   auto read = CatalogReadOf(context, scan_info);
   if (!read) {
-    engine.Warn("iceberg build",
-                "Queries on attached catalogs use no index, since lakedex does not know this build of DuckDB's Iceberg "
-                "extension. Upgrade lakedex, or query lakedex_scan('catalog.namespace.table').");
+    const std::string message =
+        "Queries on attached catalogs use no index, since lakedex does not know this build of DuckDB's Iceberg "
+        "extension. Upgrade lakedex, or query lakedex_scan('catalog.namespace.table').";
+    engine.Warn("iceberg build", message);
+    NoteLeftToReader(context, "", message);
+  }
+  if (read && read->has_writes) {
+    NoteLeftToReader(context, read->table_uuid,
+                     "The transaction has written to the table, which only DuckDB's reader sees. Commit it first.");
   }
   if (!read || read->has_writes || !read->snapshot_id) return std::nullopt;
   return TakesEveryScan(context) || HasIndexes(engine.io(), home, read->table_uuid) ? read : std::nullopt;
@@ -61,7 +67,8 @@ bool TakeOver(ClientContext& context, db::LogicalGet& get, const db::TableCatalo
     if (snapshot->info().table_id != read.table_uuid) return false;
     snapshot->Groups(engine.io());
     bind = BindSnapshot(engine.io(), std::move(snapshot), types, names);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    NoteLeftToReader(context, read.table_uuid, Concat("lakedex cannot read the table. ", error.what()));
     return false;
   }
   const db::virtual_column_map_t virtuals = VirtualColumns(context, nullptr);
@@ -93,6 +100,10 @@ void Settle(ClientContext& context, db::LogicalOperator& op, bool changes_rows) 
   auto& get = op.Cast<db::LogicalGet>();
   if (get.function.init_global != RefuseToRun) return;
   db::TableCatalogEntry& table = *get.GetTable();
+  if (changes_rows) {
+    NoteLeftToReader(context, get.bind_data->Cast<DeferredScan>().read.table_uuid,
+                     "DuckDB's DELETE, UPDATE and MERGE work only with its own scan of an Iceberg table.");
+  }
   if (changes_rows || !TakeOver(context, get, table)) BindOfficially(context, get, table);
 }
 

@@ -1,5 +1,6 @@
 #include "duckdb/base/arguments.h"
 #include "duckdb/scan/scan_bind.h"
+#include "duckdb/takeover/official_scan_info.h"
 #include "duckdb/takeover/takeover.h"
 #include "storage/path.h"
 #include "table/delta/open_delta.h"
@@ -22,9 +23,19 @@ OfficialColumns DeltaColumns() {
 }  // namespace
 
 Replacement ForDeltaScan(const OfficialCall& call) {
-  if (call.input.table_function.function_info || !call.HasOnlyOptions({"version"})) return {};
+  if (!call.HasOnlyOptions({"version", "pushdown_filters", "pushdown_partition_info"})) return {};
+  std::optional<int64_t> version = Arguments(call.input).Integer("version");
+  if (const auto& attached = call.input.table_function.function_info; attached && !version) {
+    version = AttachedDeltaVersion(call.context, *attached);
+    if (!version) {
+      NoteLeftToReader(call.context, "",
+                       "lakedex does not know this build of DuckDB's Delta extension, and so not which version of an "
+                       "attached table it reads. Upgrade lakedex, or query delta_scan.");
+      return {};
+    }
+  }
   static const auto kColumns = std::make_shared<const OfficialColumns>(DeltaColumns());
-  return {.snapshot = delta::Open(call.io, AbsolutePath(call.path), {Arguments(call.input).Integer("version")}),
+  return {.snapshot = delta::Open(call.io, AbsolutePath(call.path), {version}),
           .displayed_prefix = call.PathAsPrefix(),
           .columns = kColumns};
 }

@@ -1,115 +1,95 @@
-#include <algorithm>
+#include "duckdb/takeover/files_takeover.h"
 
-#include "common/hash.h"
-#include "duckdb/files/text_reader.h"
-#include "duckdb/takeover/bound_files.h"
-#include "storage/path.h"
+#include "duckdb/base/attempt.h"
+#include "duckdb/base/settings.h"
+#include "duckdb/engine/engine.h"
+#include "duckdb/optimizer/source.h"
+#include "duckdb/scan/scan.h"
+#include "duckdb/takeover/file_call.h"
 
 namespace lakedex::duck {
 namespace {
 
-std::string SettingText(ClientContext& context, const char* name) {
-  Value value;
-  return context.TryGetCurrentSetting(name, value) && !value.IsNull() ? value.ToString() : "";
-}
-
-// Those that each file is read with. Nothing if the call has one that lakedex cannot follow.
-std::optional<ReaderOptions> OptionsOfCall(const OfficialCall& call, FileFormat format) {
-  ReaderOptions options;
-  for (const auto& [given, value] : call.input.named_parameters) {
-    const std::string name = AsciiLower(TextOf(given));
-    // What these do shows in the bind.
-    if (name == "union_by_name" || name.starts_with("hive_")) continue;
-    if (name == "auto_detect" && value.ToString() == "true") continue;
-    const bool is_flag = name == "filename" || name == "file_row_number" || name == "binary_as_string";
-    if (is_flag && value.type().id() == LogicalTypeId::BOOLEAN && value.ToString() == "false") continue;
-    if (format == FileFormat::kParquet || !IsReaderOption(name) || value.IsNull()) return std::nullopt;
-    options[name] = value.ToSQLString();
+// The id of a column that the files store. Nothing for a partition's, or a virtual one.
+std::optional<int> StoredColumn(db::LogicalGet& get, db::column_t column) {
+  if (const ScanBind* scan = ScanAt(get)) {
+    const Field* field = scan->FieldAt(column);
+    return field == nullptr || scan->snapshot->PartitionSources().contains(field->id) ? std::nullopt
+                                                                                      : std::optional(field->id);
   }
-  return options;
+  const auto& bind = get.bind_data->Cast<db::MultiFileBindData>();
+  if (column >= bind.names.size()) return std::nullopt;
+  Field field;
+  field.IdentifyBy(TextOf(bind.names[column]));
+  return field.id;
 }
 
-// The sources with indexes that the call may mean. The rows never depend on this guess.
-std::vector<files::Pattern> IndexedSources(const OfficialCall& call, FileFormat format) {
-  std::vector<files::Pattern> sources;
-  const std::string search_path = SettingText(call.context, "file_search_path");
-  for (const std::string_view folder : Split(search_path, ',')) {
-    if (!folder.empty()) sources.emplace_back(Concat(folder, "/", call.path));
+ColumnNeeds NeedsOf(db::LogicalGet& get, const ColumnUses& uses) {
+  ColumnNeeds needs;
+  for (const auto& [column, use] : uses) {
+    const std::optional<int> id = StoredColumn(get, column);
+    if (id) needs.read.insert(*id);
+    if (id && use != ColumnUse::kRead) needs.tested.insert(*id);
   }
-  sources.emplace_back(call.path);
-  std::erase_if(sources, [&](const files::Pattern& source) { return !call.Concerns(source.TableId(format)); });
-  return sources;
+  return needs;
 }
 
-// What all the paths have before their names within `source`. Nothing if they lie elsewhere.
-std::optional<std::string> PrefixWithin(const files::Pattern& source, const db::vector<db::OpenFileInfo>& paths) {
-  const std::string& first = paths.front().path;
-  const std::string absolute = AbsolutePath(first);
-  const bool is_one_file = absolute == source.source();
-  if (!is_one_file && !absolute.starts_with(source.base() + "/")) return std::nullopt;
-  const std::string_view name =
-      is_one_file ? NameOf(absolute) : std::string_view(absolute).substr(source.base().size() + 1);
-  if (!first.ends_with(name)) return std::nullopt;
-  const std::string prefix = first.substr(0, first.size() - name.size());
-  std::set<std::string_view> seen;
-  const auto is_within = [&](const db::OpenFileInfo& file) {
-    return file.path.starts_with(prefix) && seen.insert(file.path).second &&
-           (!prefix.empty() || !file.path.starts_with('/'));
-  };
-  return std::ranges::all_of(paths, is_within) ? std::optional(prefix) : std::nullopt;
-}
-
-// Differs after any of the files has changed.
-std::string StateOf(Store& store, const db::vector<db::OpenFileInfo>& paths) {
-  std::string state;
-  for (const db::OpenFileInfo& file : paths) {
-    PutString(state, file.path);
-    // A store's listing has spared a request for each file.
-    if (IsRemote(file.path) && file.extended_info && file.extended_info->options.contains("etag")) {
-      for (const char* fact : {"etag", "last_modified"}) PutString(state, file.extended_info->options[fact].ToString());
-    } else {
-      PutString(state, store.Stat(file.path).value_or(FileInfo()).version);
-    }
+std::optional<files::Pattern> SourceFor(ClientContext& context, const Io& io, const FileCall& call, db::LogicalGet& get,
+                                        const std::function<const ColumnUses&()>& uses) {
+  const bool takes_any = TakesEveryFileScan(context);
+  const PlanOptions options = PlanOptionsOf(context);
+  if (!takes_any && (!options.enabled || Attempt::Of(context).unserved.contains(get.table_index))) return std::nullopt;
+  const std::vector<files::Pattern> sources = call.IndexedSources();
+  const ColumnNeeds needs = sources.empty() ? ColumnNeeds() : NeedsOf(get, uses());
+  for (const files::Pattern& source : sources) {
+    if (options.force || MayServe(io, HomeOf(context), call.TableId(source), needs)) return source;
   }
-  return Digest128(state);
-}
-
-// All that the bind depends on, but for the files.
-std::string ReadingOf(const OfficialCall& call) {
-  std::string reading;
-  PutString(reading, call.path);
-  PutString(reading, call.io.host.time_zone());
-  for (const char* setting : {"binary_as_string", "enable_geoparquet_conversion"})
-    PutString(reading, SettingText(call.context, setting));
-  for (const auto& [name, value] : call.input.named_parameters)
-    PutString(reading, Concat(TextOf(name), "=", value.ToSQLString()));
-  return reading;
+  if (!takes_any) return std::nullopt;
+  if (!sources.empty()) return sources.front();
+  if (const ScanBind* scan = ScanAt(get)) return files::Pattern(scan->snapshot->info().root);
+  return call.OwnSource(get.bind_data->Cast<db::MultiFileBindData>().file_list->GetFirstFile());
 }
 
 }  // namespace
 
-Replacement ForFileReader(const OfficialCall& call, FileFormat format) {
-  const std::vector<files::Pattern> sources = IndexedSources(call, format);
-  const std::optional<ReaderOptions> options = OptionsOfCall(call, format);
-  if (sources.empty() || !options) return {};
+db::unique_ptr<ScanBind> BindAsLastTime(ClientContext& context, FileFormat format, OfficialScan call,
+                                        db::vector<LogicalType>& types, Names& names) {
+  if (!PlanOptionsOf(context).enabled && !TakesEveryFileScan(context)) return nullptr;
+  const DuckEngine engine(context);
+  const FileCall files(context, engine.io(), format, std::move(call));
+  const std::optional<files::Pattern> source = files.LastSource();
+  return source ? files.Bind(*source, types, names) : nullptr;
+}
 
-  const db::FileGlobInput in_folder(db::FileGlobOptions::FALLBACK_GLOB, std::string(FormatName(format)));
-  auto paths = db::MultiFileReader::CreateDefault()
-                   ->CreateFileList(call.context, call.input.inputs[0], in_folder)
-                   ->GetAllFiles();
-  for (const files::Pattern& source : sources) {
-    const std::optional<std::string> prefix = PrefixWithin(source, paths);
-    if (!prefix) continue;
-    const std::string table_id = source.TableId(format);
-    const std::string reading = Concat(ReadingOf(call), StateOf(call.io.store, paths));
-    // The bind takes far longer than a lookup: it samples texts, and may read every footer.
-    const auto bound = call.io.cache.GetOrLoad<BoundFiles>(Concat(table_id, reading), [&] {
-      return BindFiles(call, {source, format, std::move(paths), *prefix}, *options, reading);
-    });
-    if (!bound->obstacle.empty()) NoteLeftToReader(call.context, table_id, bound->obstacle);
-    return bound->replacement;
+void SettleFileScan(ClientContext& context, FileFormat format, db::LogicalGet& get,
+                    const std::function<const ColumnUses&()>& uses) {
+  const DuckEngine engine(context);
+  const ScanBind* scan = ScanAt(get);
+  db::unique_ptr<ScanBind> bind;
+  bool stays = false;
+  InAnyDoubt(context, [&] {
+    if (scan == nullptr && !TakesEveryFileScan(context) &&
+        (!PlanOptionsOf(context).enabled || !HasIndexes(engine.io(), HomeOf(context)))) {
+      return;
+    }
+    const FileCall call(
+        context, engine.io(), format,
+        scan != nullptr ? *scan->official : OfficialScan{get.function, get.parameters, get.named_parameters});
+    const std::optional<files::Pattern> source = SourceFor(context, engine.io(), call, get, uses);
+    stays = source && scan != nullptr && call.TableId(*source) == scan->snapshot->info().table_id;
+    if (!source || stays) return;
+    db::vector<LogicalType> types;
+    Names names;
+    bind = call.Bind(*source, types, names);
+    if (types != get.returned_types) bind = nullptr;
+  });
+  if (bind) {
+    get.function = ScanFunction();
+    get.bind_data = std::move(bind);
+  } else if (scan != nullptr && !stays) {
+    scan->official->ExpectUnserved(engine.io());
+    HandBack(context, get);
   }
-  return {};
 }
 
 }  // namespace lakedex::duck

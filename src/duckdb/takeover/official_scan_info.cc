@@ -18,6 +18,18 @@ constexpr size_t kMetadataUuid = 0;
 constexpr size_t kSnapshotId = 0;
 constexpr size_t kSnapshotManifestList = 80;
 
+// The same with its DeltaFunctionInfo and DeltaMultiFileList.
+constexpr std::array<std::string_view, 1> kKnownDeltaBuilds = {"45c4087"};
+constexpr size_t kDeltaInfoFiles = 8;
+constexpr size_t kDeltaFilesVersion = sizeof(db::SimpleMultiFileList) + 48 + sizeof(std::mutex);
+
+bool IsAmongBuilds(ClientContext& context, const char* extension, std::span<const std::string_view> builds) {
+  auto info = db::ExtensionManager::Get(context).GetExtensionInfo(extension);
+  if (!info) return false;
+  const std::scoped_lock lock(info->lock);
+  return info->install_info && std::ranges::find(builds, info->install_info->version) != builds.end();
+}
+
 const std::string& TextAt(const char* bytes) {
   return *reinterpret_cast<const std::string*>(bytes);
 }
@@ -25,10 +37,7 @@ const std::string& TextAt(const char* bytes) {
 }  // namespace
 
 bool IsKnownIcebergBuild(ClientContext& context) {
-  auto info = db::ExtensionManager::Get(context).GetExtensionInfo("iceberg");
-  if (!info) return false;
-  const std::scoped_lock lock(info->lock);
-  return info->install_info && std::ranges::find(kKnownBuilds, info->install_info->version) != kKnownBuilds.end();
+  return IsAmongBuilds(context, "iceberg", kKnownBuilds);
 }
 
 std::optional<CatalogRead> CatalogReadOf(ClientContext& context, const db::TableFunctionInfo& scan_info) {
@@ -44,6 +53,16 @@ std::optional<CatalogRead> CatalogReadOf(ClientContext& context, const db::Table
     read.manifest_list = TextAt(snapshot + kSnapshotManifestList);
   }
   return read;
+}
+
+std::optional<int64_t> AttachedDeltaVersion(ClientContext& context, const db::TableFunctionInfo& scan_info) {
+  if (std::string_view(typeid(scan_info).name()) != "N6duckdb17DeltaFunctionInfoE" ||
+      !IsAmongBuilds(context, "delta", kKnownDeltaBuilds)) {
+    return std::nullopt;
+  }
+  const auto* files = LoadFixed<const char*>(reinterpret_cast<const char*>(&scan_info) + kDeltaInfoFiles);
+  const int64_t version = files == nullptr ? -1 : LoadFixed<int64_t>(files + kDeltaFilesVersion);
+  return version < 0 ? std::nullopt : std::optional(version);
 }
 
 }  // namespace lakedex::duck

@@ -22,4 +22,7 @@ bool IsKnownIcebergBuild(ClientContext& context);
 // layout is not known.
 std::optional<CatalogRead> CatalogReadOf(ClientContext& context, const db::TableFunctionInfo& scan_info);
 
+// The same for the version of an attached Delta table.
+std::optional<int64_t> AttachedDeltaVersion(ClientContext& context, const db::TableFunctionInfo& scan_info);
+
 }  // namespace lakedex::duck

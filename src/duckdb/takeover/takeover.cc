@@ -3,37 +3,38 @@
 #include <algorithm>
 #include <array>
 
+#include "duckdb/base/attempt.h"
 #include "duckdb/base/errors.h"
 #include "duckdb/base/settings.h"
+#include "duckdb/base/values.h"
 #include "duckdb/engine/engine.h"
 #include "duckdb/optimizer/source.h"
 #include "duckdb/scan/scan.h"
 #include "duckdb/takeover/catalog_takeover.h"
+#include "duckdb/takeover/files_takeover.h"
 #include "storage/path.h"
 
 namespace lakedex::duck {
 namespace {
 
-using Replace = Replacement (*)(const OfficialCall&);
-
-template <FileFormat kFormat>
-Replacement ForFiles(const OfficialCall& call) {
-  return ForFileReader(call, kFormat);
-}
-
 struct Reader {
   const char* name;
-  Replace replace;
+  // For a table.
+  Replacement (*replace)(const OfficialCall&);
+  // Otherwise.
+  FileFormat format;
 };
 
-constexpr std::array<Reader, 8> kReaders = {{{"iceberg_scan", ForIcebergScan},
-                                             {"delta_scan", ForDeltaScan},
-                                             {"read_parquet", ForFiles<FileFormat::kParquet>},
-                                             {"parquet_scan", ForFiles<FileFormat::kParquet>},
-                                             {"read_csv", ForFiles<FileFormat::kCsv>},
-                                             {"read_csv_auto", ForFiles<FileFormat::kCsv>},
-                                             {"read_json", ForFiles<FileFormat::kJson>},
-                                             {"read_json_auto", ForFiles<FileFormat::kJson>}}};
+constexpr std::array<Reader, 10> kReaders = {{{"iceberg_scan", ForIcebergScan},
+                                              {"delta_scan", ForDeltaScan},
+                                              {"read_parquet", nullptr, FileFormat::kParquet},
+                                              {"parquet_scan", nullptr, FileFormat::kParquet},
+                                              {"read_csv", nullptr, FileFormat::kCsv},
+                                              {"read_csv_auto", nullptr, FileFormat::kCsv},
+                                              {"read_json", nullptr, FileFormat::kJson},
+                                              {"read_json_auto", nullptr, FileFormat::kJson},
+                                              {"read_ndjson", nullptr, FileFormat::kJson},
+                                              {"read_ndjson_auto", nullptr, FileFormat::kJson}}};
 
 bool HasUnknownType(const std::vector<Field>& fields) {
   return std::ranges::any_of(fields, [](const Field& field) {
@@ -50,45 +51,37 @@ std::optional<std::string> OnlyPath(const db::vector<Value>& values) {
 
 db::unique_ptr<ScanBind> TryBind(const Reader& reader, ClientContext& context, db::TableFunctionBindInput& input,
                                  db::vector<LogicalType>& types, Names& names) {
-  const std::optional<std::string> path = OnlyPath(input.inputs);
-  if (!path) return nullptr;
   const auto statement = StatementState::Of(context);
   if (!statement->explaining && !statement->enabled.value_or(IsEnabled(context))) return nullptr;
   const DuckEngine engine(context);
   if (!TakesEveryScan(context) && !HasIndexes(engine.io(), HomeOf(context))) return nullptr;
+
+  OfficialScan official{input.table_function, input.inputs, input.named_parameters};
+  if (reader.replace == nullptr) return BindAsLastTime(context, reader.format, std::move(official), types, names);
+  const std::optional<std::string> path = OnlyPath(input.inputs);
+  if (!path) return nullptr;
   const OfficialCall call{context, engine.io(), input, *path};
   RequirePlainUrl(call.path);
-  auto [snapshot, displayed_prefix, reader_options, expected_rows, columns] = reader.replace(call);
-  if (!snapshot || !call.Concerns(snapshot->info().table_id)) return nullptr;
-  if (HasUnknownType(snapshot->schema().columns)) return nullptr;
-  snapshot->Groups(call.io);
-  auto bind = BindSnapshot(call.io, std::move(snapshot), types, names);
-  bind->displayed_prefix = std::move(displayed_prefix);
-  bind->reader_options = std::move(reader_options);
-  bind->expected_rows = expected_rows;
-  bind->replaced_function = reader.name;
-  if (!columns) columns = std::make_shared<OfficialColumns>(OfficialColumns{VirtualColumns(context, nullptr)});
-  bind->official = std::make_shared<OfficialScan>(
-      OfficialScan{std::move(input.table_function), input.inputs, input.named_parameters, std::move(columns)});
-  return bind;
+  Replacement replacement = reader.replace(call);
+  if (!replacement.snapshot || !call.Concerns(replacement.snapshot->info().table_id)) return nullptr;
+  return BindReplacement(context, call.io, std::move(replacement), std::move(official), types, names);
 }
 
 db::unique_ptr<db::FunctionData> BindInstead(const Reader& reader, ClientContext& context,
                                              db::TableFunctionBindInput& input, db::vector<LogicalType>& types,
                                              Names& names) {
+  db::unique_ptr<db::FunctionData> deferred;
   db::unique_ptr<ScanBind> bind;
-  try {
-    // A scan of an attached catalog's table brings its own function info, and no binder.
-    if (reader.replace == ForIcebergScan && input.table_function.function_info) {
-      if (auto deferred = DeferCatalogScan(context, input)) return deferred;
-    } else if (input.binder && FunctionName(input.table_function) == reader.name) {
+  InAnyDoubt(context, [&] {
+    // A scan of an attached table brings its own function info, and no binder.
+    const bool is_attached = reader.replace != nullptr && input.table_function.function_info;
+    if (is_attached && reader.replace == ForIcebergScan) {
+      deferred = DeferCatalogScan(context, input);
+    } else if ((input.binder || is_attached) && FunctionName(input.table_function) == reader.name) {
       bind = TryBind(reader, context, input, types, names);
     }
-  } catch (const Error&) {
-    bind = nullptr;
-  } catch (const db::Exception&) {
-    bind = nullptr;
-  }
+  });
+  if (deferred) return deferred;
   if (!bind) return Database::Of(context)->OfficialBind(reader.name)(context, input, types, names);
   input.table_function = ScanFunction();
   return bind;
@@ -110,11 +103,40 @@ void WrapFrom(db::DatabaseInstance& instance) {
   if constexpr (kNumber + 1 < kReaders.size()) WrapFrom<kNumber + 1>(instance);
 }
 
-// Only once the whole statement is bound is it known which columns it reads.
-void HandBackUnder(ClientContext& context, db::LogicalOperator& op) {
-  for (auto& child : op.children) HandBackUnder(context, *child);
-  if (ScanAt(op) != nullptr) HandBackForColumns(context, op.Cast<db::LogicalGet>());
+// Null unless it is a call of one of the readers of plain files, or has taken the place of one.
+const Reader* FileReaderOf(db::LogicalGet& get) {
+  const ScanBind* scan = ScanAt(get);
+  const bool is_call =
+      dynamic_cast<db::MultiFileBindData*>(get.bind_data.get()) != nullptr && get.parameters.size() == 1;
+  if (scan == nullptr && !is_call) return nullptr;
+  const auto* reader = std::ranges::find(
+      kReaders, scan != nullptr ? scan->replaced_function : FunctionName(get.function), &Reader::name);
+  return reader != kReaders.end() && reader->replace == nullptr ? reader : nullptr;
 }
+
+// Only once the whole statement is bound is it known what it does with each column.
+class Settler {
+ public:
+  Settler(ClientContext& context, db::LogicalOperator& plan) : context_(context), plan_(plan) {}
+
+  void Settle(db::LogicalOperator& op) {
+    for (auto& child : op.children) Settle(*child);
+    if (op.type != db::LogicalOperatorType::LOGICAL_GET) return;
+    auto& get = op.Cast<db::LogicalGet>();
+    if (const Reader* reader = FileReaderOf(get)) {
+      SettleFileScan(context_, reader->format, get, [&]() -> const ColumnUses& {
+        if (!uses_) uses_ = ColumnUsesIn(plan_);
+        return (*uses_)[get.table_index];
+      });
+    }
+    if (ScanAt(get) != nullptr) HandBackForColumns(context_, get);
+  }
+
+ private:
+  ClientContext& context_;
+  db::LogicalOperator& plan_;
+  std::optional<std::map<TableIndex, ColumnUses>> uses_;
+};
 
 class WrapWhenLoaded : public db::ExtensionCallback {
  public:
@@ -129,7 +151,7 @@ void TakeOverReaders(db::DatabaseInstance& instance) {
   db::ExtensionCallback::Register(db::DBConfig::GetConfig(instance), db::make_shared_ptr<WrapWhenLoaded>());
   db::PlannerExtension hook;
   hook.post_bind_function = [](db::PlannerExtensionInput& input, db::BoundStatement& statement) {
-    if (statement.plan) Translating([&] { HandBackUnder(input.context, *statement.plan); });
+    if (statement.plan) Translating([&] { Settler(input.context, *statement.plan).Settle(*statement.plan); });
   };
   db::PlannerExtension::Register(db::DBConfig::GetConfig(instance), std::move(hook));
   WrapFrom<0>(instance);
@@ -141,8 +163,52 @@ bool OfficialCall::Concerns(const std::string& table_id) const {
 
 bool OfficialCall::HasOnlyOptions(std::initializer_list<std::string_view> names) const {
   return std::ranges::all_of(input.named_parameters, [&](const auto& option) {
-    return !option.second.IsNull() && std::ranges::find(names, AsciiLower(TextOf(option.first))) != names.end();
+    const std::string name = AsciiLower(TextOf(option.first));
+    const bool is_known = !option.second.IsNull() && std::ranges::find(names, name) != names.end();
+    if (!is_known) NoteLeftToReader(context, "", UnknownOption(name));
+    return is_known;
   });
+}
+
+db::unique_ptr<ScanBind> BindReplacement(ClientContext& context, const Io& io, Replacement replacement,
+                                         OfficialScan call, db::vector<LogicalType>& types, Names& names) {
+  auto& [snapshot, displayed_prefix, reader_options, expected_rows, columns] = replacement;
+  if (HasUnknownType(snapshot->schema().columns)) {
+    NoteLeftToReader(context, snapshot->info().table_id,
+                     "The table has a column of the type unknown. Query lakedex_scan, which takes it for NULLs.");
+    return nullptr;
+  }
+  snapshot->Groups(io);
+  auto bind = BindSnapshot(io, std::move(snapshot), types, names);
+  bind->displayed_prefix = std::move(displayed_prefix);
+  bind->reader_options = std::move(reader_options);
+  bind->expected_rows = expected_rows;
+  bind->replaced_function = FunctionName(call.function);
+  call.columns =
+      columns ? columns : std::make_shared<OfficialColumns>(OfficialColumns{VirtualColumns(context, nullptr)});
+  for (const auto& [place, column] : call.columns->added) {
+    types.insert(types.begin() + static_cast<ptrdiff_t>(place), column.type);
+    names.insert(names.begin() + static_cast<ptrdiff_t>(place), column.name);
+  }
+  bind->official = std::make_shared<OfficialScan>(std::move(call));
+  return bind;
+}
+
+void InAnyDoubt(ClientContext& context, const std::function<void()>& step) {
+  const auto note = [&](std::string_view cause) {
+    NoteLeftToReader(context, "", Concat("lakedex cannot read a table of the query, so DuckDB's reader does. ", cause));
+  };
+  try {
+    step();
+  } catch (const Error& error) {
+    note(error.what());
+  } catch (const db::Exception& error) {
+    note(db::ErrorData(error).RawMessage());
+  }
+}
+
+std::string UnknownOption(std::string_view name) {
+  return Concat("The reader has the option ", Quote(name), ", which lakedex cannot follow. Leave it out.");
 }
 
 }  // namespace lakedex::duck

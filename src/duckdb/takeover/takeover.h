@@ -1,6 +1,7 @@
 #pragma once
 
-#include "duckdb/scan/official_scan.h"
+#include "duckdb/optimizer/column_uses.h"
+#include "duckdb/scan/scan_bind.h"
 #include "table/snapshot.h"
 
 namespace lakedex::duck {
@@ -10,7 +11,7 @@ namespace lakedex::duck {
 // bind runs instead, and gives its own result or its own error.
 void TakeOverReaders(db::DatabaseInstance& instance);
 
-// A call of such a reader, while indexes are on and the home has some.
+// A call of the reader of Iceberg or Delta tables, while indexes are on and the home has some.
 struct OfficialCall {
   ClientContext& context;
   const Io& io;
@@ -20,6 +21,7 @@ struct OfficialCall {
   std::string PathAsPrefix() const { return path.substr(0, path.find_last_not_of('/') + 1) + "/"; }
   // Whether to take over a scan of this table.
   bool Concerns(const std::string& table_id) const;
+  // Tells why_not of any other.
   bool HasOnlyOptions(std::initializer_list<std::string_view> names) const;
 };
 
@@ -37,6 +39,16 @@ struct Replacement {
 
 Replacement ForIcebergScan(const OfficialCall& call);
 Replacement ForDeltaScan(const OfficialCall& call);
-Replacement ForFileReader(const OfficialCall& call, FileFormat format);
+
+// Null if the table has a type that only DuckDB's reader knows.
+db::unique_ptr<ScanBind> BindReplacement(ClientContext& context, const Io& io, Replacement replacement,
+                                         OfficialScan call, db::vector<LogicalType>& types, Names& names);
+
+// Runs a step towards a takeover. If that fails, why_not is told, and DuckDB's reader will give its own result or
+// error.
+void InAnyDoubt(ClientContext& context, const std::function<void()>& step);
+
+// For why_not.
+std::string UnknownOption(std::string_view name);
 
 }  // namespace lakedex::duck
