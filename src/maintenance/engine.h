@@ -24,7 +24,7 @@ struct EntrySource {
   std::vector<OldRun> runs;
 };
 
-// Stands for all the entries of one data file, whatever their order.
+// Stands for all the entries of one data file, whatever their order and the file's number.
 struct Digest {
   uint64_t rows = 0;
   uint64_t hash_sum = 0;

@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
+import lakedex
 from support import ANY, crowd, fetch, files_under, flip_bit, people
 
 pytestmark = pytest.mark.slow
@@ -161,6 +162,21 @@ def test_healthy_index_verifies_however_stale(lake, indexed):
         result = lake.verify(repair=repair)
         assert (result.name, result.ok, result.problems, result.repaired) == ("i", True, [], [])
     assert files_under(lake.home) == before
+
+
+@pytest.mark.parametrize(
+    "index",
+    [{"keys": ["id"], "include": ["name"]}, {"keys": ["id"], "kind": "search"}, {"sketches": {"id": "bloom"}}],
+    ids=["covering", "search", "skipping"],
+)
+def test_verify_reads_the_table_in_batches(lake, tmp_path, index):
+    (tmp_path / "files").mkdir()
+    for part in range(3):
+        rows = f"SELECT range AS id, 'n' || range AS name FROM range({part}, 300, 3)"
+        duckdb.execute(f"COPY ({rows}) TO '{tmp_path}/files/{part}.parquet'")
+    lakedex.Lakedex(lake.con).create_index("i", tmp_path / "files", **index)
+    lake.set(batch_rows=1)
+    assert lake.describe().runs == 1 and lake.verify().ok
 
 
 def test_verify_does_not_trust_its_cache(lake, indexed):

@@ -191,7 +191,9 @@ std::vector<Digest> DuckEngine::Digests(const Io& io, const EntrySource& source)
   ParallelFor(threads(), std::min(threads(), reader.task_count()), [&](size_t /*thread*/) {
     reader.Drain([&](DataChunk& entries) {
       Vector hashes(LogicalType::HASH);
-      entries.Hash(hashes);
+      db::VectorOperations::Hash(entries.data.front(), hashes, entries.size());
+      for (idx_t i = 1; i + 1 < entries.ColumnCount(); ++i)
+        db::VectorOperations::CombineHash(hashes, entries.data[i], entries.size());
       hashes.Flatten(entries.size());
       entries.data.back().Flatten(entries.size());
       const auto* pointers = FlatVector::GetData<int64_t>(entries.data.back());
@@ -200,7 +202,8 @@ std::vector<Digest> DuckEngine::Digests(const Io& io, const EntrySource& source)
         Digest& digest = digests[FileOfPointer(pointers[row])];
         ++digest.rows;
         // The hashes of a row's columns are combined almost linearly, so swapped values could cancel out in a sum.
-        digest.hash_sum += db::MurmurHash64(FlatVector::GetData<db::hash_t>(hashes)[row]);
+        digest.hash_sum += db::MurmurHash64(FlatVector::GetData<db::hash_t>(hashes)[row] ^
+                                            db::MurmurHash64(PositionOfPointer(pointers[row]) + 1));
       }
       steps_ += entries.size();
     });

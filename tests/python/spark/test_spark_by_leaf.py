@@ -54,6 +54,7 @@ def test_an_index_through_its_life(lake, layout):
     assert (shuffled_bytes(lake, lambda: lake.dex.optimize_index("i", "full")) > 0) == (layout == "zorder")
     assert shuffled_bytes(lake, lambda: lake.dex.purge_index("i")) == 0
     check()
+    lake.set({"lakedex.batchRows": 5000})
     with lake.duckdb() as con:
         assert lakedex.Lakedex(con).verify_index("i").problems == lake.dex.verify_index("i").problems == []
         (entries,) = con.execute(f"SELECT count(*) FROM {literal(lake.home / '**/*.parquet')}").fetchone()

@@ -102,7 +102,7 @@ std::vector<Digest> TextEngine::Digests(const Io& io, const EntrySource& source)
   std::vector<Digest> digests(source.files.size());
   for (const Entry& entry : EntriesOf(io, source)) {
     std::string bytes;
-    for (const int64_t value : entry) PutFixed(bytes, value);
+    for (size_t i = 0; i < entry.size(); ++i) PutFixed(bytes, i == source.layout.file_primitive() ? 0 : entry[i]);
     Digest& digest = digests[entry[source.layout.file_primitive()]];
     ++digest.rows;
     digest.hash_sum += Fingerprint(bytes);

@@ -11,7 +11,7 @@ import lakedex.spark.core.Out
 private[lakedex] object Digests {
   def write(source: EntrySource, out: Out): Unit = {
     // A hash passes over NULL, so that it alone could not tell in which column one stands.
-    val hash = Alias(new XxHash64(source.output ++ source.values.map(IsNull)), "hash")()
+    val hash = Alias(new XxHash64((source.values :+ source.pointer.last) ++ source.values.map(IsNull)), "hash")()
     // Where keys are scattered, each task that reads an index has a digest of nearly every file.
     val reducers = (source.rows / RowsPerReducer + 1).toInt
     val sums = source.run() { entries =>
