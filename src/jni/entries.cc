@@ -32,8 +32,8 @@ struct RunRead {
   const Run* run;
   // Nothing for a partition value.
   std::vector<std::optional<Stored>> columns;
-  // Set if only the entries of these files count: by number, each as a DataFile.
-  std::optional<std::map<uint32_t, std::string>> files;
+  // Set if only the entries of these files count: each as its number and a DataFile.
+  std::optional<std::string> files;
   bool needs_positions = false;
   // By field id: the primitive columns that the files' equality deletes compare.
   std::map<int, size_t> compared;
@@ -83,13 +83,16 @@ struct RunRead {
     });
     read.PutFormat(out);
     PutFlag(out, read.files.has_value());
-    if (!read.files) return;
-    std::string files;
-    for (const auto& [number, file] : *read.files) {
-      PutVarint(files, number);
-      PutString(files, file);
-    }
-    PutString(out, files);
+    if (read.files) PutString(out, *read.files);
+  }
+
+  // `dropped` and `equality` are as in PutDataFile.
+  void AddFile(uint32_t number, const DataFile& file, size_t new_number, const Bitmap* dropped = nullptr,
+               std::span<const size_t> equality = {}) {
+    std::string encoded;
+    PutDataFile(encoded, file, new_number, dropped, equality);
+    PutVarint(files.value(), number);
+    PutString(files.value(), encoded);
   }
 };
 
@@ -171,7 +174,7 @@ void ListLiveFiles(const Io& io, const IndexScan& scan, const RunCoverage& cover
           read.compared[column.id] = read.run->layout().FirstPrimitive(*place);
       }
     }
-    PutDataFile((*read.files)[number], file, number, deletes.positions.get(), equality.Add(deletes));
+    read.AddFile(number, file, number, deletes.positions.get(), equality.Add(deletes));
   }
 }
 
@@ -199,6 +202,7 @@ void PutScannedEntries(std::string& out, const Io& io, const IndexScan& scan) {
     read.ChoosePrimitives();
   }
   BlockList blocks;
+  std::set<std::pair<size_t, uint32_t>> listed;
   EntrySelector selector(io, scan);
   for (size_t i = 0; i < scan.blocks.size(); ++i) {
     if (selects && i % kBlocksAtOnce == 0) {
@@ -211,8 +215,8 @@ void PutScannedEntries(std::string& out, const Io& io, const IndexScan& scan) {
     const std::vector<uint32_t>* rows = selects ? &selector.Select(one) : nullptr;
     if (rows != nullptr && rows->empty()) continue;
     for (size_t at = 0; rows != nullptr && read.files && at < rows->size(); ++at) {
-      const auto [file, is_new] = read.files->try_emplace(selector.decoder().FileAt((*rows)[at]));
-      if (is_new) PutDataFile(file->second, selector.FileAt((*rows)[at]), file->first);
+      const uint32_t number = selector.decoder().FileAt((*rows)[at]);
+      if (listed.emplace(one.run, number).second) read.AddFile(number, selector.FileAt((*rows)[at]), number);
     }
     blocks.Add(one.run, read, one.block, rows, bytes <= kMostSentBytes);
   }
@@ -235,7 +239,7 @@ void PutOldEntries(std::string& out, const EntrySource& source) {
       if (numbers[number] == EntrySource::kDropped) continue;
       const auto& omission = source.files[numbers[number]].omission;
       const Bitmap omitted = omission ? omission->All() : Bitmap();
-      PutDataFile((*read.files)[number], {}, numbers[number], &omitted);
+      read.AddFile(number, {}, numbers[number], &omitted);
     }
     read.ChoosePrimitives();
     RunRead::Put(out, read);

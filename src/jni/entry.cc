@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "jni/commands.h"
 
 namespace lakedex::jni {
@@ -39,7 +41,13 @@ std::string Dispatch(const Jvm& jvm, std::string_view request) {
   if (command == "parameters") return ParametersOf(arguments.root()["operation"].Text());
   if (command == "advise") return AdviseForSpark(work, engine, arguments.root(), in);
   if (command == "what_if") return WhatIfForSpark(work, engine, arguments.root(), in);
-  return RunOperation(work, engine, command, arguments.root());
+  std::string answer = RunOperation(work, engine, command, arguments.root());
+#ifdef __GLIBC__
+  // What the lists of a large table took would else stay with this thread's arena, and count against the driver's
+  // limit.
+  malloc_trim(0);
+#endif
+  return answer;
 }
 
 std::string Answer(JNIEnv* env, jobject host, jbyteArray request) {

@@ -71,6 +71,7 @@ Outcome OptimizeOpened(const Workspace& work, const NamedIndex& opened, size_t m
   for (const RunCoverage* input : merge.inputs) AddOwnedFiles(work.io, *input, source);
   work.engine.ExpectRows(TotalsOf(source.files).rows);
   const auto merged = source.files.empty() ? std::nullopt : std::optional(WriteRun(work, transaction, source));
+  source = {};  // its list of files may be large
   std::set<std::string, std::less<>> gone;
   uint64_t leaves = 0;
   for (const auto* runs : {&merge.inputs, &merge.dropped}) {

@@ -24,6 +24,7 @@ Rewrite::Rewrite(const Workspace& work, const Index& index, const IndexState& st
     const auto run = Run::Open(work.io, index, runs_[place]);
     EntrySource source{run->layout()};
     std::vector<int64_t> numbers(run->header().file_count, EntrySource::kDropped);
+    source.files.reserve(numbers.size());
     bool omits_more = false;
     for (uint32_t number = 0; number < numbers.size(); ++number) {
       RunFile listed{run->File(work.io, number), run->OmissionOf(number)};

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from stored.make_home import INDEXES, LIVE, rows
+from stored.make_home import BY_SPARK, INDEXES, LIVE, rows
 from support import Lake, fetch, literal
 
 QUERIES = {
@@ -44,7 +44,11 @@ def check(lake, name):
 
 @pytest.mark.parametrize(
     ("lake", "name"),
-    [*(("format-1", name) for name in QUERIES if name != "search"), ("format-1-search", "search")],
+    [
+        *(("format-1", name) for name in QUERIES if name != "search"),
+        ("format-1-search", "search"),
+        *(("own-directories", name) for name in BY_SPARK),
+    ],
     indirect=["lake"],
 )
 def test_each_index_serves_and_can_be_maintained(lake, name):

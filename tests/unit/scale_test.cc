@@ -43,6 +43,13 @@ TEST_CASE("a home of many indexes has a log of nearly linear size, which every r
   // A full list in every checkpoint would make it about 16 for each entry.
   CHECK(listed < 8 * kEntries);
 
+  SECTION("a remote home is replayed alike") {
+    const Home remote("s3://bucket/home");
+    for (int number = 0; number < kEntries; ++number)
+      lake.store.Write(Log(remote.log_folder()).PathOf(number), lake.store.Read(Log(home.log_folder()).PathOf(number)));
+    CHECK(NamesIn(*remote.Read(Process(lake).work.io)) == expected);
+  }
+
   SECTION("a checkpoint after a repair does not lead back to the damage") {
     std::vector<Registration> all;
     const auto before = home.Read(writer.work.io);

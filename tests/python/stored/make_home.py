@@ -1,11 +1,13 @@
 """Packs two small tables with an index of each kind, as the installed lakedex stores them.
 
 Run it once for each new format version or kind, from tests/python: python -m stored.make_home /lake stored/NAME.tar.gz
-The first argument is a new folder. The tables record its path.
+The first argument is a new folder. The tables record its path. With --spark at the end, Spark merges the runs as it
+does large ones; that needs the repository's root on PYTHONPATH.
 """
 
 import sys
 import tarfile
+import tempfile
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
@@ -34,6 +36,7 @@ INDEXES = {
     "skipping": {"kind": "skipping", "sketches": {"name": "bloom", "seen": "minmax", "day": "values"}},
     "search": {"kind": "search", "keys": ["id", "tags", "place"], "text": ["name"]},
 }
+BY_SPARK = ("sorted", "hash", "zorder")
 
 
 def rows(ids):
@@ -68,6 +71,16 @@ def make(folder):
     iceberg.delete("id", DELETED, "equality")
 
 
+def merge_on_spark(folder):
+    from testbed import spark as testbed
+
+    with tempfile.TemporaryDirectory() as scratch:
+        spark = testbed.start(Path(scratch), {"lakedex.home": folder / "home", "lakedex.driverPages": 0})
+        for name in BY_SPARK:
+            lakedex.Lakedex(spark).optimize_index(name, "full")
+        spark.stop()
+
+
 def without_owner(member):
     member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
     return member
@@ -75,5 +88,7 @@ def without_owner(member):
 
 if __name__ == "__main__":
     make(Path(sys.argv[1]))
+    if "--spark" in sys.argv:
+        merge_on_spark(Path(sys.argv[1]))
     with tarfile.open(sys.argv[2], "w:gz") as archive:
         archive.add(sys.argv[1], ".", filter=without_owner)

@@ -14,7 +14,7 @@ private[lakedex] final class LiveFile(val file: DataFile, val dropped: Roaring64
 /** The data files whose entries count in one run. There may be a million, so they travel encoded, and the tasks of an
   * executor share those that they have opened.
   *
-  * @param encoded for each file, in ascending order, its number in the run and a DataFile as a string
+  * @param encoded for each file, its number in the run and a DataFile as a string
   * @param constants the columns to take from the files' partitions
   */
 private[lakedex] final class LiveFiles(encoded: Array[Byte], equalityDeletes: Seq[EqualityDeletes],
@@ -28,7 +28,7 @@ private[lakedex] final class LiveFiles(encoded: Array[Byte], equalityDeletes: Se
       while (in.position < encoded.length) visit(in.int(), in.skip(in.int()))
     }
     var last = -1
-    each((number, _) => last = number)
+    each((number, _) => last = math.max(last, number))
     val found = new Array[Int](last + 1)
     each(found.update)
     found
