@@ -32,7 +32,7 @@ uint64_t WorkOf(const DataFile& file, std::span<const uint64_t> positions, doubl
 void PutFetching(std::string& out, const Io& io, const ScanPlan& plan, double width) {
   FetchForecast forecast;
   const std::vector<FetchWay> ways = forecast.Add(io, plan.files, plan.fetched_columns.get());
-  PutString(out, forecast.Text(io.host));
+  PutString(out, forecast.Text(io.host, false));
   std::string columns;
   if (plan.fetched_columns) {
     PutList(columns, plan.fetched_columns->wanted(),

@@ -20,6 +20,19 @@ std::string OnlyIn(const Explanation& one, const Explanation& other) {
   return names.empty() ? "none" : Join(names, ", ");
 }
 
+std::string LocatorsText(const PlanFiles& files) {
+  std::string text;
+  if (files.located_files > 0) {
+    text += Concat("Searched in memory: ", Count(files.located_files, "data file"),
+                   " that the index has not seen. A new process reads their keys again, until a refresh.\n");
+  }
+  if (files.files_to_locate > 0) {
+    text += Concat("Keys to read whole, so that this and later lookups search them in memory: ",
+                   Count(files.files_to_locate, "data file"), "\n");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string Report(Host& host, const Explanation& with, const Explanation& without, bool is_enabled) {
@@ -35,8 +48,9 @@ std::string Report(Host& host, const Explanation& with, const Explanation& witho
                 "\nTo read with indexes: ", Count(with.index_files.size(), "index file"), " and ",
                 Count(with.data_files.size(), "data file"), ", at most ", HumanBytes(with.bytes),
                 with.awaits_keys ? ", before a join gives its keys (profile the query to see what they select)" : "",
-                "\n", with.fetches.Text(host), "To read without: ", Count(without.data_files.size(), "data file"),
-                ", at most ", HumanBytes(without.bytes), "\n", Listed("Index files", with.index_files),
+                "\n", LocatorsText(with), with.fetches.Text(host, with.located_files > 0),
+                "To read without: ", Count(without.data_files.size(), "data file"), ", at most ",
+                HumanBytes(without.bytes), "\n", Listed("Index files", with.index_files),
                 Listed("Data files", with.data_files));
 }
 

@@ -102,7 +102,7 @@ void FetchForecast::Add(const FetchForecast& other) {
   group_bytes += other.group_bytes;
 }
 
-std::string FetchForecast::Text(Host& host) const {
+std::string FetchForecast::Text(Host& host, bool has_unseen) const {
   std::string text;
   const auto add = [&](FetchWay way, const std::string& rest) {
     const uint64_t count = files.at(static_cast<size_t>(way));
@@ -111,8 +111,9 @@ std::string FetchForecast::Text(Host& host) const {
           Concat(IsByPage(way) ? "Fetched by page: " : "Read by row group: ", Count(count, "data file"), rest, "\n");
   };
   add(FetchWay::kPages, Concat(", ", HumanBytes(page_bytes), " of their row groups' ", HumanBytes(group_bytes)));
-  add(FetchWay::kUnmappedPages, Concat(" with no stored page map, so each process first reads their row groups. Run ",
-                                       host.Spell({Remedy::Step::kOptimize, "NAME"}), "."));
+  add(FetchWay::kUnmappedPages,
+      Concat(" with no stored page map, so each process first reads their row groups. Run ",
+             host.Spell({has_unseen ? Remedy::Step::kRefresh : Remedy::Step::kOptimize, "NAME"}), "."));
   add(FetchWay::kLargePages,
       ", whose pages are too large for a fetch to gain anything. Have the table's writer make smaller pages.");
   add(FetchWay::kUnreadable, " whose pages lakedex cannot find.");

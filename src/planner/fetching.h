@@ -33,8 +33,8 @@ struct FetchForecast {
   // Reads the maps of the first few hundred files, and no page. Returns the way of each file that has positions.
   std::vector<FetchWay> Add(const Io& io, const std::vector<FileScan>& scans, const ColumnChoice* columns);
   void Add(const FetchForecast& other);
-  // A line for each way.
-  std::string Text(Host& host) const;
+  // A line for each way. With `has_unseen`, some files lack a map because no run has them.
+  std::string Text(Host& host, bool has_unseen) const;
   // A few words, or none.
   std::string Label() const;
 };

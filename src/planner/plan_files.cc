@@ -33,6 +33,9 @@ void PlanFiles::Add(const ScanPlan& plan) {
     data_files.push_back(scan.file->path);
     bytes += scan.file->bytes;
   }
+  for (const auto& file : plan.locators.read_files) data_files.push_back(file->path);
+  located_files += plan.locators.searched_files;
+  files_to_locate += plan.locators.read_files.size();
   for (const PrunerUse& use : plan.pruners) {
     std::ranges::copy(use.files, std::back_inserter(index_files));
     bytes += use.bytes;
@@ -44,6 +47,15 @@ void PlanFiles::Add(const ScanPlan& plan) {
     bytes += scan.stored_bytes;
   }
   AddBlocks(*plan.index, *this);
+}
+
+void PlanFiles::Add(const PlanFiles& other) {
+  for (const auto texts : {&PlanFiles::indexes, &PlanFiles::index_files, &PlanFiles::data_files})
+    std::ranges::copy(other.*texts, std::back_inserter(this->*texts));
+  bytes += other.bytes;
+  located_files += other.located_files;
+  files_to_locate += other.files_to_locate;
+  RemoveRepeats();
 }
 
 void PlanFiles::RemoveRepeats() {

@@ -6,6 +6,13 @@
 
 namespace lakedex {
 
+// What locators in memory do for the files that an index has not seen.
+struct LocatorUse {
+  uint64_t searched_files = 0;
+  // Those whose keys are read, to make their locators.
+  std::vector<std::shared_ptr<const DataFile>> read_files;
+};
+
 // Together the two halves give each row that the request admits exactly once, and may give others too.
 struct ScanPlan {
   // The index or the branches.
@@ -23,6 +30,8 @@ struct ScanPlan {
   std::vector<PrunerUse> pruners;
   // Only when explaining: these would be asked for a join's keys.
   std::vector<std::string> awaiting;
+  // Set by unseen::LocateRows.
+  LocatorUse locators;
 };
 
 // Trouble with the home or an index gives a warning and a plan without it. Trouble with the table is an error.

@@ -133,7 +133,7 @@ Rows Pruning::Admitted(const Node& node, const Pruner::Verdicts& verdicts, size_
   return rows;
 }
 
-bool Pruning::Narrow(const Io& io, Rows rows, FileScan& scan) const {
+bool Narrowing::Apply(const Io& io, Rows rows, FileScan& scan) const {
   if (!rows) return true;
   if (rows->empty()) return false;
   if (scan.only) {
@@ -143,11 +143,11 @@ bool Pruning::Narrow(const Io& io, Rows rows, FileScan& scan) const {
   const DataFile& file = *scan.file;
   const auto count = static_cast<double>(rows->size());
   if (!HasPages(file) || !cost::AreFewRows(count, static_cast<double>(file.rows))) return true;
-  const size_t columns = snapshot_->schema().columns.size();
+  const size_t columns = snapshot.schema().columns.size();
   const FileTotals whole{1, file.rows};
-  const double fetch = cost::OfFetch({count, whole, request_->columns.size()}, columns, width_);
-  if (!is_forced_ && fetch > cost::OfDataFiles(whole, columns, width_)) return true;
-  if (const auto deleted = snapshot_->DeletesOf(io, file).positions) {
+  const double fetch = cost::OfFetch({count, whole, wanted_columns}, columns, width);
+  if (!is_forced && fetch > cost::OfDataFiles(whole, columns, width)) return true;
+  if (const auto deleted = snapshot.DeletesOf(io, file).positions) {
     auto live = std::make_shared<Bitmap>(*rows);
     live->RemoveAll(*deleted);
     rows = std::move(live);
@@ -171,10 +171,11 @@ std::vector<PrunerUse> Pruning::Prune(const Io& io, const Guard& guard, std::vec
       for (size_t i = 0; i < own.size(); ++i) verdicts[places[i]] = std::move(own[i]);
     });
   }
+  const Narrowing narrowing{*snapshot_, request_->columns.size(), width_, is_forced_};
   std::vector<FileScan> kept;
   bool has_gained = files.empty();
   for (size_t file = 0; file < files.size(); ++file) {
-    const bool is_needed = Narrow(io, Admitted(root_, verdicts, file), files[file]);
+    const bool is_needed = narrowing.Apply(io, Admitted(root_, verdicts, file), files[file]);
     has_gained = has_gained || !is_needed || files[file].only;
     if (is_needed) kept.push_back(std::move(files[file]));
   }

@@ -6,6 +6,17 @@
 
 namespace lakedex {
 
+// Makes the scan of a file fetch only some rows, where that costs less than reading it.
+struct Narrowing {
+  const Snapshot& snapshot;
+  size_t wanted_columns = 0;
+  double width = 0;
+  bool is_forced = false;
+
+  // Returns false if the file need not be read.
+  bool Apply(const Io& io, Rows rows, FileScan& scan) const;
+};
+
 // Drops data files and rows by any number of pruners, combined as the request's ANDs and ORs say.
 class Pruning {
  public:
@@ -53,8 +64,6 @@ class Pruning {
   std::pair<std::vector<KeyTest>, std::vector<size_t>> TestsOf(const Pruner& pruner) const;
   static std::optional<Lead> LeadOf(const Node& node, const std::map<size_t, Lead>& by_test);
   static Rows Admitted(const Node& node, const Pruner::Verdicts& verdicts, size_t file);
-  // Returns false if the file need not be read.
-  bool Narrow(const Io& io, Rows rows, FileScan& scan) const;
 
   const Snapshot* snapshot_ = nullptr;
   const ScanRequest* request_ = nullptr;

@@ -11,6 +11,7 @@
 #include "duckdb/functions/obstacles.h"
 #include "duckdb/optimizer/source.h"
 #include "duckdb/scan/scan.h"
+#include "planner/unseen/locating.h"
 
 namespace lakedex::duck {
 namespace {
@@ -55,6 +56,7 @@ class ScanDescriber {
     const auto request = RequestOf(bind, OutputsOf(get), false);
     const DuckEngine engine(context_);
     ScanPlan plan = PlanScan(engine.io(), HomeOf(context_), bind.snapshot, request, PlanOptionsOf(context_));
+    unseen::LocateRows(engine.io(), HomeOf(context_), *bind.snapshot, *request, nullptr, plan);
     const auto statement = StatementState::Of(context_);
     if (statement->explaining) NameObstacles(context_, above_, get, plan);
     // Only why_not leaves the setting as it is, and only it is worth a look at every index of the home.
@@ -110,7 +112,7 @@ void PlanWith(ClientContext& context, const std::string& query, std::optional<bo
   if (statements.size() != 1)
     Fail(ErrorKind::kUsage, "Give exactly one statement to explain, not ", statements.size(), ".");
   if (!statements[0]->named_param_map.empty()) {
-    Fail(ErrorKind::kUsage, "The query has parameters. Write their values into it.");
+    Fail(ErrorKind::kUsage, "A statement of this kind cannot have parameters here. Write their values into it.");
   }
   PlanPrivately(context);
   const auto statement = StatementState::Of(context);

@@ -13,11 +13,13 @@
 #include "duckdb/files/file_cursor.h"
 #include "duckdb/files/text_reader.h"
 #include "duckdb/scan/index_cursor.h"
+#include "duckdb/scan/key_reader.h"
 #include "duckdb/scan/pushdown.h"
 #include "planner/advisor/usage.h"
 #include "planner/cost.h"
 #include "planner/fetching.h"
 #include "planner/table_files.h"
+#include "planner/unseen/locating.h"
 #include "table/open.h"
 
 namespace lakedex::duck {
@@ -78,9 +80,11 @@ struct SharedScan : db::GlobalTableFunctionState {
         }) {
     for (Output& output : outputs) output.is_only_filtered = !input.projection_ids.empty();
     for (const idx_t projected : input.projection_ids) outputs[projected].is_only_filtered = false;
+    FileKeyReader keys(context, engine.io().store);
+    unseen::LocateRows(engine.io(), HomeOf(context), *bind.snapshot, *request, &keys, plan);
     AddFiles(bind.snapshot->schema());
     files.display_path = [&bind](const DataFile& file) { return bind.DisplayedPath(file); };
-    const uint64_t bytes_to_plan = BytesReadToPlan(plan);
+    const uint64_t bytes_to_plan = BytesReadToPlan(plan) + keys.bytes_read();
     statement->bytes_read += bytes_to_plan;
     if (RecordsUsage(context) && !statement->explaining) {
       record = std::make_shared<PendingRecord>();
@@ -348,6 +352,8 @@ PlanNotes DescribePlan(const ScanPlan& plan) {
   const bool awaits = !plan.awaiting.empty();
   if (plan.index) description["Index Blocks"] = awaits ? "by the join's keys" : Concat(plan.index->blocks.size());
   description["Data Files"] = Concat(plan.files.size(), awaits ? ", before the join's keys" : "");
+  if (plan.locators.searched_files > 0) description["Located Files"] = Concat(plan.locators.searched_files);
+  if (!plan.locators.read_files.empty()) description["New Locators"] = Concat(plan.locators.read_files.size());
   return description;
 }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "planner/planner.h"
+#include "planner/unseen/key_hash.h"
+
+namespace lakedex::unseen {
+
+// For a lookup by an index's keys: narrows the plan's files that the index has not seen, by locators in the cache.
+// Where earlier lookups have read a file's keys, this one makes its locator. With a null `reader` it only foretells
+// that.
+void LocateRows(const Io& io, const Home& home, const Snapshot& snapshot, const ScanRequest& request, KeyReader* reader,
+                ScanPlan& plan);
+
+}  // namespace lakedex::unseen
