@@ -225,7 +225,8 @@ lakedex_code lakedex_purge_table(lakedex_connection* connection, const char* sou
  * Columns: name, state, location, matches, message. */
 lakedex_code lakedex_audit(lakedex_connection* connection, const char* source, const char* where,
                            const lakedex_values* options, struct ArrowArrayStream* out);
-/* Refreshes, optimizes and vacuums, as far as needed. Options: max_uncovered (0), max_runs (8), grace. */
+/* Refreshes, optimizes and vacuums, as far as needed. Options: max_uncovered (0), max_runs (8), grace.
+ * It has the further column seconds. */
 lakedex_code lakedex_maintain_index(lakedex_connection* connection, const char* name, const lakedex_values* options,
                                     struct ArrowArrayStream* out);
 /* Checks an index against its checksums and its table. Options: repair. Columns: name, ok, problems, repaired. */
@@ -233,7 +234,7 @@ lakedex_code lakedex_verify_index(lakedex_connection* connection, const char* na
                                   struct ArrowArrayStream* out);
 
 /* The home's indexes. Options: source. Columns: name, source, kind, keys, include, layout, buckets, schema, location,
- * state, version, snapshot, bytes, coverage, sketches, text. */
+ * state, version, snapshot, bytes, coverage, sketches, text, disk_bytes. */
 lakedex_code lakedex_indexes(lakedex_connection* connection, const lakedex_values* options,
                              struct ArrowArrayStream* out);
 /* Those columns, and: partitions, rows, runs, files, table_snapshot, covered_files, appended_files, appended_bytes,
@@ -244,29 +245,30 @@ lakedex_code lakedex_describe_index(lakedex_connection* connection, const char* 
 lakedex_code lakedex_history(lakedex_connection* connection, const char* name, const lakedex_values* options,
                              struct ArrowArrayStream* out);
 /* Whether active indexes are sound and fresh enough. Options: name, source, max_uncovered, max_age.
- * Columns: name, ok, coverage, lag_seconds, runs, problems, due. */
+ * Columns: name, ok, coverage, lag_seconds, runs, problems, due, disk_bytes. */
 lakedex_code lakedex_status(lakedex_connection* connection, const lakedex_values* options,
                             struct ArrowArrayStream* out);
 
-/* A query's plan with and without indexes. Options: profile, which runs it. Columns: indexes_used, index_files,
- * data_files, bytes, files_without, bytes_without, plan, plan_without, text, bytes_read, requests. */
+/* A query's plan with and without indexes. Options: profile, which runs it; parameters, a list or a struct of values.
+ * Columns: indexes_used, index_files, data_files, bytes, files_without, bytes_without, plan, plan_without, text,
+ * bytes_read, requests. */
 lakedex_code lakedex_explain(lakedex_connection* connection, const char* query, const lakedex_values* options,
                              struct ArrowArrayStream* out);
-/* The reason for each index that a query does not use. Columns: index, code, message. */
+/* The reason for each index that a query does not use. Options: parameters. Columns: index, code, message. */
 lakedex_code lakedex_why_not(lakedex_connection* connection, const char* query, const lakedex_values* options,
                              struct ArrowArrayStream* out);
-/* Explains a query as if `source` had an index. Options: name, and those of lakedex_create_index() from keys to
- * options. Columns: those of lakedex_explain(), estimated_bytes, estimated_speedup. */
+/* Explains a query as if `source` had an index. Options: name, parameters, and those of lakedex_create_index() from
+ * keys to options. Columns: those of lakedex_explain(), estimated_bytes, estimated_speedup. */
 lakedex_code lakedex_what_if(lakedex_connection* connection, const char* query, const char* source,
                              const lakedex_values* options, struct ArrowArrayStream* out);
 /* How many files a lookup reads without an index. Options: columns (required), format, options.
  * Columns: column, files, bounded_files, average_files, most_files, average_bytes, text. */
 lakedex_code lakedex_analyze(lakedex_connection* connection, const char* source, const lakedex_values* options,
                              struct ArrowArrayStream* out);
-/* The indexes to add. Options: queries (else those recorded in the last `days`), budget (bytes), engine, days.
- * Columns: name, source, kind, layout, keys, include, sketch, text, format, options, estimated_bytes,
- * estimated_speedup, sql (which creates the index), queries, query_texts, problem. A row with a problem is a query that
- * was left out. */
+/* The indexes to add. Options: queries (else those recorded in the last `days`), budget (bytes), engine, days,
+ * parameters, each_query. Columns: name, source, kind, layout, keys, include, sketch, text, format, options,
+ * estimated_bytes, estimated_speedup, sql (which creates the index), queries, query_texts, problem, indexes, reason. A
+ * row with a problem is a query that was left out. each_query adds a row with indexes for each of the others. */
 lakedex_code lakedex_advise(lakedex_connection* connection, const lakedex_values* options,
                             struct ArrowArrayStream* out);
 

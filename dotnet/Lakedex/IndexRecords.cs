@@ -42,6 +42,8 @@ public record IndexInfo
     public required long? Snapshot { get; init; }
     /// <summary>Its size. Null if the index is damaged.</summary>
     public required long? Bytes { get; init; }
+    /// <summary>Of its whole folder, with the files of earlier versions that vacuum has yet to remove.</summary>
+    public long? DiskBytes { get; init; }
     /// <summary>The covered share of the table's bytes, from 0 to 1. Null if the table is out of reach.</summary>
     public required double? Coverage { get; init; }
     /// <summary>Of a skipping index, by column.</summary>

@@ -7,7 +7,7 @@ con.sql("SELECT name FROM lakedex_scan('lake/events') WHERE id = 42")
 
 from typing import TYPE_CHECKING
 
-from lakedex._advice import Advice, Recommendation, SkippedQuery
+from lakedex._advice import Advice, QueryEstimate, Recommendation, SkippedQuery
 from lakedex._errors import ConflictError, Error, NotFoundError, StorageError, UnsupportedError, UsageError
 from lakedex._extension import connect, load
 from lakedex._lakedex import Lakedex
@@ -24,6 +24,7 @@ from lakedex._records import (
     IndexVersion,
     Listing,
     Reason,
+    TimedChange,
     Verification,
 )
 from lakedex._spark import spark_jar
@@ -45,10 +46,12 @@ __all__ = [
     "Lakedex",
     "Listing",
     "NotFoundError",
+    "QueryEstimate",
     "Reason",
     "Recommendation",
     "SkippedQuery",
     "StorageError",
+    "TimedChange",
     "UnsupportedError",
     "UsageError",
     "Verification",

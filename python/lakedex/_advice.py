@@ -69,14 +69,35 @@ class SkippedQuery(Record):
     problem: str
 
 
+@dataclass(frozen=True)
+class QueryEstimate(Record):
+    """What following all of the advice does for one query."""
+
+    _listed = ("number", "estimated_speedup", "indexes", "reason")
+
+    number: int
+    text: str
+    estimated_speedup: float
+    """Beside today's indexes."""
+    indexes: list[str]
+    """The recommended ones that serve it."""
+    reason: str | None
+    """Why it gains little or nothing. None if it gains."""
+
+
 class Advice(Listing[Recommendation]):
     """Recommendations, the most useful first."""
 
     def __init__(
-        self, recommendations: Iterable[Recommendation], skipped: list[SkippedQuery], budget: int | None = None
+        self,
+        recommendations: Iterable[Recommendation],
+        skipped: list[SkippedQuery],
+        budget: int | None = None,
+        estimates: Iterable[QueryEstimate] = (),
     ) -> None:
         super().__init__(Recommendation, recommendations)
         self.skipped = skipped
+        self.estimates = Listing(QueryEstimate, estimates)
         self._budget = budget
 
     def create(self) -> Listing[Change]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -18,6 +18,7 @@ StrPath: TypeAlias = "str | os.PathLike[str]"
 Columns: TypeAlias = "str | Iterable[str]"
 Query: TypeAlias = "str | DuckDBPyRelation | DataFrame"
 Queries: TypeAlias = "Query | StrPath | Iterable[Query | StrPath]"
+Parameters: TypeAlias = "Sequence[object] | Mapping[str, object]"
 Duration: TypeAlias = "float | timedelta"
 
 
@@ -75,9 +76,20 @@ def query_text(query: Query) -> str:
     if "FROM ColumnDataCollection - [" in text:
         raise UsageError(
             "This relation holds rows, not a query: DuckDB runs con.sql(..., params=...) at once. "
-            "Pass the query with its values written in."
+            "Pass the query as text, and its values as parameters."
         )
     return text
+
+
+def parameter_struct(parameters: Parameters | None) -> dict[str, object] | None:
+    """DuckDB would give the values of a list one type, and take a struct of `key` and `value` for a map."""
+    if parameters is None:
+        return None
+    if isinstance(parameters, Mapping):
+        return {f"${str(name).removeprefix('$')}": value for name, value in parameters.items()} or None
+    if isinstance(parameters, str | bytes) or not isinstance(parameters, Sequence):
+        raise UsageError(f"parameters must be a list or a dict of values, not {type(parameters).__name__}.")
+    return {f"${number}": value for number, value in enumerate(parameters, 1)} or None
 
 
 def workload_texts(queries: Queries) -> list[str]:

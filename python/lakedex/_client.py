@@ -7,14 +7,16 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypedDict, cast
 
-from lakedex._advice import Advice, SkippedQuery, recommendation_of
+from lakedex._advice import Advice, QueryEstimate, SkippedQuery, recommendation_of
 from lakedex._arguments import (
     Columns,
     Duration,
+    Parameters,
     Queries,
     Query,
     checked_text,
     column_list,
+    parameter_struct,
     query_text,
     seconds,
     sketch_map,
@@ -37,6 +39,7 @@ from lakedex._records import (
     Listing,
     R,
     Reason,
+    TimedChange,
     Verification,
 )
 from lakedex._sources import Source, source_text
@@ -203,26 +206,32 @@ class Client:
         max_uncovered: float | None = None,
         max_runs: int | None = None,
         grace: Duration | None = None,
-    ) -> Listing[Change]:
+    ) -> Listing[TimedChange]:
         """One round of `lakedex watch`. Returns the actions that changed something.
 
         It refreshes above an uncovered share of `max_uncovered` (0), optimizes above `max_runs` (8), and vacuums.
         """
         return self._all(
-            Change, "maintain_index", name, max_uncovered=max_uncovered, max_runs=max_runs, grace=seconds(grace)
+            TimedChange, "maintain_index", name, max_uncovered=max_uncovered, max_runs=max_runs, grace=seconds(grace)
         )
 
     def verify_index(self, name: str, repair: bool = False) -> Verification:
         """Checks an index's checksums, and its rows against the table. `repair` rebuilds the damaged parts."""
         return self._one(Verification, "verify_index", name, repair=repair)
 
-    def explain(self, query: Query, profile: bool = False) -> Explanation:
-        """A query's plan, files and bytes, with and without indexes. `profile` runs it, to count what it reads."""
-        return self._one(Explanation, "explain", self._query(query), profile=profile)
+    def explain(self, query: Query, profile: bool = False, *, parameters: Parameters | None = None) -> Explanation:
+        """A query's plan, files and bytes, with and without indexes. `profile` runs it, to count what it reads.
 
-    def why_not(self, query: Query) -> Listing[Reason]:
-        """The reason for each index that a query does not use."""
-        return self._all(Reason, "why_not", self._query(query))
+        Of a statement such as CREATE TABLE AS, only the SELECT is planned or run. Several statements get one report.
+        A parameter that `parameters` has no value for gets a typical one.
+        """
+        return self._one(
+            Explanation, "explain", self._query(query), profile=profile, parameters=self._values(parameters)
+        )
+
+    def why_not(self, query: Query, *, parameters: Parameters | None = None) -> Listing[Reason]:
+        """The reason for each index that a query does not use. It takes what `explain` takes."""
+        return self._all(Reason, "why_not", self._query(query), parameters=self._values(parameters))
 
     def what_if(
         self,
@@ -234,6 +243,7 @@ class Client:
         text: Columns | None = None,
         sketches: Mapping[str, Columns] | None = None,
         options: Mapping[str, object] | None = None,
+        parameters: Parameters | None = None,
         **create_options: Unpack[_WhatIfOptions],
     ) -> Forecast:
         """`explain`, as if the table had an index with these arguments of `create_index`. It reads only a sample."""
@@ -249,6 +259,7 @@ class Client:
             text=column_list("text", text),
             sketches=sketch_map(sketches),
             options=dict(options) if options else None,
+            parameters=self._values(parameters),
             **create_options,
         )
 
@@ -259,36 +270,53 @@ class Client:
         *,
         engine: str | None = None,
         days: int | None = None,
+        parameters: Parameters | None = None,
     ) -> Advice:
         """The indexes to add for `queries`: SQL text, a `.sql` file, or a list. None means those of the last `days`.
 
         `budget` is in bytes, and holds the tables' present indexes too. By default it is the size of the tables.
         `engine` is where the queries will run: `duckdb` or `spark`.
+        `parameters` are for all the queries. A parameter without a value gets a typical one.
         A query that cannot be planned is left out, with a warning, and listed in the result's `skipped`.
+        Each of the others is in its `estimates`.
         """
         if budget is not None and (isinstance(budget, bool) or not isinstance(budget, int | float) or budget != budget):
             raise UsageError(f"budget must be a number of bytes, not {budget!r}.")
-        advice = self._advise(queries, None if budget is None else int(max(-1, min(budget, 2**62))), engine, days)
+        limit = None if budget is None else int(max(-1, min(budget, 2**62)))
+        advice = self._advise(queries, limit, engine, days, self._values(parameters))
         for query in advice.skipped:
             logging.getLogger("lakedex").warning("The advice leaves out query %d. %s", query.number, query.problem)
         return advice
 
-    def _advise(self, queries: Queries | None, budget: int | None, engine: str | None, days: int | None) -> Advice:
+    def _advise(
+        self, queries: Queries | None, budget: int | None, engine: str | None, days: int | None, values: object
+    ) -> Advice:
         texts = None if queries is None else workload_texts(queries)
         found = self._fetch(
-            "SELECT a FROM system.main.lakedex_advise(queries := ?, budget := ?, engine := ?, days := ?) a",
-            [texts, budget, engine, days],
+            "SELECT a FROM system.main.lakedex_advise(queries := ?, budget := ?, engine := ?, days := ?, "
+            "parameters := ?, each_query := true) a",
+            [texts, budget, engine, days, values],
         )
         rows = [row for (row,) in found]
         skipped = [
             SkippedQuery(row["queries"][0], row["query_texts"][0], row["problem"]) for row in rows if row["problem"]
+        ]
+        estimates = [
+            QueryEstimate(
+                row["queries"][0], row["query_texts"][0], row["estimated_speedup"], row["indexes"], row["reason"]
+            )
+            for row in rows
+            if row["indexes"] is not None
         ]
 
         def options_of(literal: str | None) -> dict[str, object] | None:
             return dict(self._fetch(f"SELECT {literal}", [])[0][0]) if literal else None
 
         return Advice(
-            (recommendation_of(row, options_of(row["options"]), self) for row in rows if row["name"]), skipped, budget
+            (recommendation_of(row, options_of(row["options"]), self) for row in rows if row["name"]),
+            skipped,
+            budget,
+            estimates,
         )
 
     def record_usage(self, on: bool = True) -> None:
@@ -326,6 +354,9 @@ class Client:
 
     def _query(self, query: Query) -> str:
         return query_text(query)
+
+    def _values(self, parameters: Parameters | None) -> object:
+        return parameter_struct(parameters)
 
     def _source(self, source: Source | None) -> str | None:
         return None if source is None else self._table(source)

@@ -19,7 +19,20 @@ class Record:
 class IndexInfo(Record):
     """An index, and how much of its table it covers now."""
 
-    _listed = ("name", "kind", "layout", "keys", "include", "text", "state", "version", "bytes", "coverage", "source")
+    _listed = (
+        "name",
+        "kind",
+        "layout",
+        "keys",
+        "include",
+        "text",
+        "state",
+        "version",
+        "disk_bytes",
+        "bytes",
+        "coverage",
+        "source",
+    )
 
     name: str
     source: str
@@ -36,12 +49,15 @@ class IndexInfo(Record):
     snapshot: int | None
     """The table snapshot that this version was built from."""
     bytes: int
+    """Of the files that this version uses."""
     coverage: float | None
     """The share of the table's bytes that is covered now, from 0 to 1. None if the table is out of reach."""
     sketches: dict[str, str] | None
     """Of a skipping index, by column. Several are joined by `+`."""
     text: list[str] | None
     """Of a search index, the columns that it searches by substring."""
+    disk_bytes: int | None
+    """Of its whole folder, with the files of earlier versions that vacuum has yet to remove."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +108,7 @@ class IndexStatus(Record):
     problems: list[str]
     due: list[str]
     """Which of refresh, vacuum and purge has work to do."""
+    disk_bytes: int | None
 
 
 @dataclass(frozen=True)
@@ -111,6 +128,13 @@ class Change(Record):
     message: str
     rows: int
     """The deleted rows that a purge erased, or would."""
+
+
+@dataclass(frozen=True)
+class TimedChange(Change):
+    """A step of `maintain_index`."""
+
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -257,7 +281,8 @@ class Listing(list[R]):
         return html_table(self._header(), self._cells())
 
     def _header(self) -> list[str]:
-        return [field.removesuffix("_seconds") for field in self._fields]
+        names = {"disk_bytes": "on_disk", "bytes": "in_use"} if "disk_bytes" in self._fields else {}
+        return [names.get(field, field.removesuffix("_seconds")) for field in self._fields]
 
     def _cells(self) -> list[list[str]]:
         return [[field_text(field, getattr(record, field)) for field in self._fields] for record in self]

@@ -37,7 +37,7 @@ def report_page(home: str, indexes: Sequence[IndexInfo], usage: Sequence[IndexUs
     scans = max((use.recorded_scans for use in usage), default=0)
     totals = {
         "Indexes": f"{len(indexes):,}",
-        "Storage": human_bytes(sum(index.bytes or 0 for index in indexes)),
+        "Storage": human_bytes(sum(index.disk_bytes or 0 for index in indexes)),
         "Reading saved": human_bytes(sum(use.bytes_saved for use in usage)) if scans else "-",
         "Recorded scans": f"{scans:,}" if usage else "-",
     }
@@ -76,7 +76,7 @@ def _title(name: str, kind: str, keys: Sequence[str], include: Sequence[str], te
 
 def _indexes(indexes: Sequence[IndexInfo], usage: Sequence[IndexUsage]) -> str:
     uses = {use.name: use for use in usage if use.recorded_scans}
-    largest = max(index.bytes or 0 for index in indexes)
+    largest = max(index.disk_bytes or 0 for index in indexes)
     rows = []
     for index in indexes:
         use, coverage = uses.get(index.name), index.coverage or 0
@@ -85,7 +85,7 @@ def _indexes(indexes: Sequence[IndexInfo], usage: Sequence[IndexUsage]) -> str:
         title = _title(index.name, kind, index.keys or [], index.include or [], index.text or [], index.source or "")
         row = [
             title + "".join(f'<span class="flag">{flag}</span> ' for flag in flags),
-            _bar(field_text("bytes", index.bytes), index.bytes or 0, largest),
+            _bar(field_text("bytes", index.disk_bytes), index.disk_bytes or 0, largest),
             _bar(field_text("coverage", index.coverage), coverage, 1, "good" if coverage == 1 else "warn"),
         ]
         if use is None:
@@ -103,13 +103,19 @@ def _indexes(indexes: Sequence[IndexInfo], usage: Sequence[IndexUsage]) -> str:
 
 
 def _advice(advice: Advice) -> str:
-    skipped = "".join(
+    unhelped = "".join(
         f'<p><span class="flag">Query {query.number} was left out.</span> {escape(query.problem)}</p>'
         f"<pre>{escape(query.text)}</pre>"
         for query in advice.skipped
     )
+    unhelped += "".join(
+        f'<p><span class="flag">Query {query.number} gains little or nothing.</span> {escape(query.reason)}</p>'
+        f"<pre>{escape(query.text)}</pre>"
+        for query in advice.estimates
+        if query.reason
+    )
     if not advice:
-        return f"<p>No further index is worth its size, for the queries that were given or recorded.</p>{skipped}"
+        return f"<p>No further index is worth its size, for the queries that were given or recorded.</p>{unhelped}"
     largest, fastest = max(one.estimated_bytes for one in advice), max(one.estimated_speedup for one in advice)
     rows = [
         [
@@ -120,7 +126,7 @@ def _advice(advice: Advice) -> str:
         ]
         for one in advice
     ]
-    return _table("advice", ("Index to add", "Estimated size", "Estimated speedup", "Queries"), rows) + skipped
+    return _table("advice", ("Index to add", "Estimated size", "Estimated speedup", "Queries"), rows) + unhelped
 
 
 def _proposal(one: Recommendation) -> str:

@@ -114,7 +114,7 @@ class SparkClient(Client):
         except UnsupportedError:  # a path alone does not say how to read CSV or JSON
             return Listing(IndexInfo, (index for index in self._all(IndexInfo, "indexes") if index.source == source))
 
-    def _advise(self, queries: Any, budget: int | None, engine: str | None, days: int | None) -> Advice:
+    def _advise(self, queries: Any, budget: int | None, engine: str | None, days: int | None, values: object) -> Advice:
         if queries is None:
             raise UnsupportedError("Spark keeps no record of usage. Give advise the queries.")
         if engine is not None and checked_text("engine", engine).lower() != "spark":
@@ -146,6 +146,10 @@ class SparkClient(Client):
         if not (_is_frame(query) or isinstance(query, str)):
             raise UsageError(f"query must be SQL text or a DataFrame, not {type(query).__name__}.")
         return checked_text("query", query) if isinstance(query, str) else query._jdf
+
+    def _values(self, parameters: Any) -> None:
+        if parameters:
+            raise UnsupportedError("Spark binds parameters itself. Give spark.sql(query, args=...) as the query.")
 
     def _all(self, kind: type[R], function: str, /, *arguments: Any, **options: Any) -> Listing[R]:
         if function == "usage":

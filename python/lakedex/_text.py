@@ -6,7 +6,15 @@ import html
 import unicodedata
 from collections.abc import Collection, Sequence
 
-_BYTE_FIELDS = ("bytes", "appended_bytes", "removed_bytes", "average_bytes", "estimated_bytes", "bytes_saved")
+_BYTE_FIELDS = (
+    "bytes",
+    "disk_bytes",
+    "appended_bytes",
+    "removed_bytes",
+    "average_bytes",
+    "estimated_bytes",
+    "bytes_saved",
+)
 _NO_WIDTH = ("Mn", "Me", "Cf")  # marks on another character, and joiners
 
 

@@ -84,7 +84,8 @@ std::string AdviseForSpark(const Workspace& work, JvmEngine& engine, const Json&
   std::optional<uint64_t> budget;
   if (!given["budget"].is_null()) budget = given["budget"].Integer();
   std::vector<JsonObject> advised;
-  for (const auto& one : advisor::Advise(work.io, work.home, workload, budget, advisor::Target::kSpark)) {
+  const advisor::Advice advice = advisor::Advise(work.io, work.home, workload, budget, advisor::Target::kSpark);
+  for (const auto& one : advice.recommendations) {
     advised.push_back(JsonOfAdvised(one, workload));
   }
   std::vector<JsonObject> skipped;

@@ -1,3 +1,5 @@
+#include <chrono>
+
 #include "maintenance/inspect.h"
 #include "maintenance/lookup.h"
 
@@ -27,7 +29,10 @@ std::vector<Outcome> Maintain(const Workspace& work, const std::string& name, co
   std::optional<Error> failure;
   const auto attempt = [&](const auto& operation) {
     try {
-      if (Outcome outcome = operation(); outcome.changed) outcomes.push_back(std::move(outcome));
+      const auto start = std::chrono::steady_clock::now();
+      Outcome outcome = operation();
+      outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      if (outcome.changed) outcomes.push_back(std::move(outcome));
     } catch (const Error& error) {
       // Another watcher is doing the same, and the next round sees what is left.
       if (error.kind() == ErrorKind::kConflict) return;

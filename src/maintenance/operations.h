@@ -33,6 +33,8 @@ struct Outcome {
   std::string message;
   // The deleted rows that a purge erased, or would.
   uint64_t rows = 0;
+  // How long it took, as a step of Maintain.
+  double seconds = 0;
 };
 
 struct CreateOptions {

@@ -5,9 +5,22 @@
 namespace lakedex {
 namespace {
 
+// With its log, and the files of earlier versions that vacuum has yet to remove. Nothing if it cannot be listed.
+std::optional<uint64_t> DiskBytes(Store& store, const std::string& folder) {
+  try {
+    uint64_t bytes = 0;
+    for (const StoredFile& file : store.ListAll(folder, [](std::string_view) { return true; })) bytes += file.info.size;
+    return bytes;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInterrupted) throw;
+    return std::nullopt;
+  }
+}
+
 // It has the columns of a listing, a description and a status.
-Record RecordOf(const Description& index) {
+Record RecordOf(const Workspace& work, const Description& index) {
   Record row;
+  row.Set("disk_bytes", DiskBytes(work.io.store, index.location));
   row.Set("name", index.name).Set("keys", index.keys).Set("include", index.include);
   row.Set("location", index.location).SetUnlessEmpty("schema", index.schema);
   if (const auto& now = index.freshness) {
@@ -37,12 +50,12 @@ Record RecordOf(const Description& index) {
 
 Records RunList(const Workspace& work, const Record& arguments) {
   Records records;
-  for (const Description& index : ListIndexes(work, arguments.Text("source"))) records.push_back(RecordOf(index));
+  for (const Description& index : ListIndexes(work, arguments.Text("source"))) records.push_back(RecordOf(work, index));
   return records;
 }
 
 Records RunDescribe(const Workspace& work, const Record& arguments) {
-  return {RecordOf(Describe(work, arguments.Text("name")))};
+  return {RecordOf(work, Describe(work, arguments.Text("name")))};
 }
 
 Records RunHistory(const Workspace& work, const Record& arguments) {
@@ -65,8 +78,10 @@ Records RunStatus(const Workspace& work, const Record& arguments) {
     const bool is_deleted = index.state && index.state->status != Status::kActive;
     if (is_deleted && name.empty()) continue;
     const Texts problems = is_deleted ? Texts{"It is deleted."} : ProblemsOf(work, index, limits);
-    records.push_back(
-        RecordOf(index).Set("ok", problems.empty()).Set("problems", problems).Set("due", DueOperations(work, index)));
+    records.push_back(RecordOf(work, index)
+                          .Set("ok", problems.empty())
+                          .Set("problems", problems)
+                          .Set("due", DueOperations(work, index)));
   }
   return records;
 }
@@ -90,7 +105,9 @@ void AddInspectionOperations(std::vector<Operation>& all) {
                         {"bytes", kInteger},
                         {"coverage", kReal}};
   std::ranges::copy(OfAllKinds(&KindType::listed_columns), std::back_inserter(listing));
+  const Attribute disk_bytes{"disk_bytes", kInteger};
   all.push_back({"indexes", {}, {{"source"}}, listing, RunList});
+  all.back().columns.push_back(disk_bytes);
 
   Attributes description = listing;
   description.push_back({"partitions"});
@@ -98,7 +115,7 @@ void AddInspectionOperations(std::vector<Operation>& all) {
                            "appended_bytes", "removed_files", "removed_bytes"}) {
     description.push_back({name, kInteger});
   }
-  description.push_back({"lag_seconds", kReal});
+  description.insert(description.end(), {{"lag_seconds", kReal}, disk_bytes});
   all.push_back({"describe_index", {kIndexName}, {}, description, RunDescribe});
 
   const Attributes history = {{"version", kInteger}, {"operation"},       {"snapshot", kInteger}, {"time"},
@@ -106,7 +123,7 @@ void AddInspectionOperations(std::vector<Operation>& all) {
   all.push_back({"history", {kIndexName}, {}, history, RunHistory});
 
   const Attributes status = {{"name"},           {"ok", kFlag},        {"coverage", kReal}, {"lag_seconds", kReal},
-                             {"runs", kInteger}, {"problems", kTexts}, {"due", kTexts}};
+                             {"runs", kInteger}, {"problems", kTexts}, {"due", kTexts},     disk_bytes};
   all.push_back(
       {"status", {}, {{"name"}, {"source"}, {"max_uncovered", kReal}, {"max_age", kReal}}, status, RunStatus});
 }

@@ -22,6 +22,7 @@ Records RecordsOf(const std::vector<Outcome>& outcomes) {
     Record& row = records.emplace_back().Set("name", done.name).Set("version", done.version);
     row.Set("changed", done.changed).Set("files", done.files).Set("bytes", done.bytes);
     row.Set("operation", done.operation).Set("message", done.message).Set("rows", done.rows);
+    row.Set("seconds", done.seconds);
   }
   return records;
 }

@@ -56,6 +56,7 @@ void AddUpkeepOperations(std::vector<Operation>& all) {
   add("optimize_index", {{"mode"}}, RunOptimize);
   add("vacuum_index", {{"grace", kReal}, {"dry_run", kFlag}, {"spare_deleted", kFlag}}, RunVacuum);
   add("maintain_index", {{"max_uncovered", kReal}, {"max_runs", kInteger}, {"grace", kReal}}, RunMaintain);
+  all.back().columns.push_back({"seconds", kReal});
   add("delete_index", {}, RunDelete);
   add("restore_index", {}, RunRestore);
   const Attributes verified = {{"name"}, {"ok", kFlag}, {"problems", kTexts}, {"repaired", kTexts}};

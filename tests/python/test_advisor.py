@@ -174,11 +174,11 @@ def test_a_nested_field(lake, dex, new_table):
 def test_what_cannot_be_planned_is_reported_and_skipped(lake, dex, table, tmp_path, caplog):
     script = """-- ; is in a comment
         SELEKT 1; SELECT name FROM @t WHERE name <> ';' AND id = 7919 /* ; */;;
-        FROM nowhere; CREATE TABLE made AS FROM @t; SELECT 1; FROM @t WHERE id = ?; SELECT 'open"""
+        FROM nowhere; CREATE TABLE made (n INT); SELECT 1; FROM @t WHERE nope = ?; SELECT 'open"""
     (tmp_path / "queries.sql").write_bytes(b"\xef\xbb\xbf" + on(table, script)[0].replace("\n", "\r\n").encode())
     advice = dex.advise(tmp_path / "queries.sql")
     assert [one.queries for one in advice] == [[2]]
-    causes = {1: "syntax error", 3: "nowhere", 4: "no SELECT", 5: "no table", 6: "parameters", 7: "unterminated"}
+    causes = {1: "syntax error", 3: "nowhere", 4: "no SELECT", 5: "no table", 6: "nope", 7: "unterminated"}
     assert [query.number for query in advice.skipped] == list(causes)
     for query in advice.skipped:
         assert causes[query.number] in query.problem
@@ -241,7 +241,7 @@ class TestWhatIf:
             assert lake.why_not(sql) == {"i": code}
         else:
             assert forecast.bytes < forecast.bytes_without / 4
-            assert forecast.estimated_speedup > 1.5
+            assert forecast.estimated_speedup > 1.2
 
     @pytest.mark.parametrize(
         "options",

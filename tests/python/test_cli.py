@@ -19,9 +19,11 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from lakedex._text import aligned_table
+from lakedex import IndexStatus
+from lakedex._text import aligned_table, human_bytes
 from lakedex.cli.parser import parse
-from support import files_under, flip_bit, hidden, load_official, people, plain_connection
+from lakedex.cli.prometheus import metrics_text
+from support import crowd, files_under, flip_bit, hidden, load_official, people, plain_connection
 
 pytestmark = pytest.mark.slow
 
@@ -183,6 +185,9 @@ class TestUsage:
             (["refesh", "i"], "Did you mean 'refresh'?"),
             (["create", "i", "table"], "--key"),
             (["create", "i", "table", "--key", '"id'], "unclosed quote"),
+            (["create", "i", "table", "--key", "lower(name"], "lacks a closing )"),
+            (["status", "i", "--all"], "every index"),
+            (["status", "--prometheus", "--json"], "not both"),
             (["refresh"], "exactly one of NAME, --source TABLE and --all"),
             (["delete", "i", "--all"], "exactly one of"),
             (["delete", "i", "--source", "table"], "exactly one of"),
@@ -227,6 +232,52 @@ class TestCreateAndInspect:
         assert (change["name"], change["version"], change["changed"], change["files"]) == ("i", 0, True, 1)
         lake.check(table, "id = 2", reads=0)
 
+    @pytest.mark.parametrize("option", ["key", "include", "text"])
+    def test_a_comma_within_quotes_or_brackets_splits_nothing(self, option):
+        columns = ["f(a, g(b, ')'))", "m['x,]''y']", '"q,""("', "it's", "{'a': 1, 'b': [2, 3]}", "last"]
+        args = parse(["create", "i", "table", "--sketch", "f(a, b)=bloom,c=minmax", f"--{option}", ", ".join(columns)])
+        assert vars(args)[option] == columns
+        assert args.sketch == [("f(a, b)", "bloom"), ("c", "minmax")]
+
+    def test_list_says_what_an_index_takes_on_disk(self, cli, lake, new_table):
+        table = new_table({"id": "long", "name": "string"})
+        table.append(crowd(0, 200_000))
+        lake.create("i", table, ["name"], ["id"])
+        lake.refresh(mode="full")
+        (index,) = cli.json("list", "--all")
+        stored = sum(path.stat().st_size for path in lake.folder().rglob("*") if path.is_file())
+        assert index["disk_bytes"] == stored > 2 * index["bytes"]
+        assert f"{human_bytes(stored)}  " in (text := cli("list").stdout) and "lakedex vacuum --all" in text
+        lake.vacuum(grace=0)
+        assert lake.describe().disk_bytes < 1.05 * index["bytes"] and "vacuum" not in cli("list").stdout
+
+    def test_status_for_prometheus(self, cli, lake, indexed):
+        indexed.append(people([1000]))
+        lines = cli("status", "--all", "--prometheus", "--max-uncovered", "0").stdout.splitlines()
+        samples = dict(line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+        assert float(samples['lakedex_index_coverage_ratio{index="i"}']) == lake.describe().coverage < 1
+        assert (
+            samples['lakedex_index_ok{index="i"}'] == samples['lakedex_index_due{index="i",operation="purge"}'] == "0"
+        )
+        assert samples['lakedex_index_due{index="i",operation="refresh"}'] == "1"
+        assert {line.split()[2] for line in lines if line.startswith("# TYPE")} == {
+            name.split("{")[0] for name in samples
+        }
+        odd = metrics_text([IndexStatus('a"\\\n', False, None, None, 1, [], [], None)])
+        assert 'lakedex_index_runs{index="a\\"\\\\\\n"} 1\n' in odd and "coverage_ratio{" not in odd
+
+    def test_parameters_and_files_of_statements(self, cli, indexed, tmp_path):
+        script = tmp_path / "queries.sql"
+        script.write_text(
+            f"CREATE TABLE x AS FROM {indexed.scan()} WHERE id = ?;\nFROM {indexed.scan()} WHERE city = ?;"
+        )
+        assert cli.json("explain", script, "--parameter", "7")["indexes_used"] == ["i"]
+        assert cli("why-not", script).stdout.startswith("i: NO_KEY_FILTER: Statement 2: ")
+        query = f"SELECT name FROM {indexed.scan()} WHERE id = $id AND name = $name"
+        assert "name-7" in cli("explain", query, "-p", "id=7", "-p", "name=name-7").stdout
+        assert [one["number"] for one in cli.json("advise", script, "--each-query") if one["reason"]] == [1, 2]
+        assert "Little or no gain for:\n  -- 1, 1.0x: CREATE TABLE x" in cli("advise", script).stdout
+
     def test_a_taken_name(self, cli, lake, indexed):
         create = ("create", "i", indexed.root, "--key", "name")
         assert cli(*create, status=1).stderr.startswith("error: ")
@@ -253,7 +304,8 @@ class TestCreateAndInspect:
         assert cli.json("list") == [vars(index) for index in lake.indexes()]
         (row,) = cli("list", "--source", two_tables[1].root).stdout.splitlines()[2:]
         assert re.fullmatch(
-            rf"a +covering +sorted +id +- +- +ACTIVE +0 +[\d.]+ k?B +100%  {re.escape(str(two_tables[1].root))}", row
+            rf"a +covering +sorted +id +- +- +ACTIVE +0( +[\d.]+ k?B){{2}} +100%  {re.escape(str(two_tables[1].root))}",
+            row,
         )
 
     def test_describe_and_history(self, cli, lake, indexed):
@@ -525,7 +577,7 @@ class TestWatch:
         indexed.append(people([1000]))
         assert cli("watch", "--once", "--max-uncovered", "90%").stdout == ""
         lines = cli("watch", "i", "--once", "--max-runs", "1", "--grace", "0").stdout.splitlines()
-        logged = [re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:]{8}Z (\w+) i: .+", line)[1] for line in lines]
+        logged = [re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:]{8}Z (\w+) i: .+ Took [\d.]+ m?s\.", line)[1] for line in lines]
         assert logged == ["refresh", "optimize", "vacuum"]
         lake.check(indexed, "id = 1000", select="name", reads=0)
 
@@ -537,6 +589,7 @@ class TestWatch:
         failure, action = map(json.loads, cli("watch", "--once", "--json", status=1).stdout.splitlines())
         assert (failure["name"], str(second.root) in failure["error"]) == ("a", True)
         assert (action["name"], action["operation"]) == ("i", "refresh")
+        assert failure["seconds"] > 0 and action["seconds"] > 0
         assert lake.restore("j").changed
 
     @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])

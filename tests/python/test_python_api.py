@@ -203,6 +203,7 @@ class TestRecords:
             (lakedex.IndexVersion, "history('i')"),
             (lakedex.IndexStatus, "status()"),
             (lakedex.Change, "refresh_index('i')"),
+            (lakedex.TimedChange, "maintain_index('i')"),
             (lakedex.Verification, "verify_index('i')"),
             (lakedex.Explanation, "explain('SELECT 1')"),
             (lakedex.Reason, "why_not('SELECT 1')"),
@@ -224,7 +225,8 @@ class TestRecords:
             "text",
             "state",
             "version",
-            "bytes",
+            "on_disk",
+            "in_use",
             "coverage",
             "source",
         ]

@@ -9,19 +9,18 @@ import textwrap
 from argparse import Namespace
 from dataclasses import asdict
 
-from lakedex._advice import Advice, Recommendation
+from lakedex._advice import Advice, QueryEstimate, Recommendation
 from lakedex._errors import UsageError
 from lakedex._records import IndexUsage
 from lakedex._report import report_page
 from lakedex._text import field_text, human_bytes, one_line
 from lakedex.cli import output
-from lakedex.cli.files import read_text, show_written, sql_argument, staged
+from lakedex.cli.files import parameters_of, read_text, show_written, sql_argument, staged
 from lakedex.cli.maintenance import index_options, summary
 from lakedex.cli.session import Session
 
 _HOW_TO_RECORD = "Set LAKEDEX_RECORD_USAGE=1 where the queries run, or SET lakedex_record_usage = true."
-_SHOWN_QUERIES = 3
-_QUERY = re.compile(r"\s*(SELECT|FROM|WITH)\s", re.IGNORECASE)
+_QUERY = re.compile(r"[\s(]*(SELECT|FROM|WITH|CREATE|INSERT|COPY|PREPARE|EXPLAIN)[\s(]", re.IGNORECASE)
 
 
 def advise(args: Namespace) -> int:
@@ -33,7 +32,8 @@ def advise(args: Namespace) -> int:
             change = recommendation.create()
         output.say(args, summary(change))
         created.add(recommendation.name)
-    output.show(args, [asdict(one) | {"created": one.name in created} for one in advice], "")
+    listed = [asdict(one) | {"created": one.name in created} for one in advice]
+    output.show(args, advice.estimates if args.each_query else listed, "")
     return 0
 
 
@@ -41,7 +41,7 @@ def what_if(args: Namespace) -> int:
     sql = sql_argument(args)
     session = Session(args, sql)
     with session.progress("what-if"):
-        forecast = session.dex.what_if(sql, args.source, **index_options(args))
+        forecast = session.dex.what_if(sql, args.source, parameters=parameters_of(args), **index_options(args))
     output.show(args, forecast, forecast.text)
     return 0
 
@@ -88,25 +88,39 @@ def _advice(args: Namespace) -> tuple[Session, Advice]:
     with session.progress("advise"):
         # The line end keeps a script that ends in a comment such as "-- a.sql" from being taken for a file's name.
         queries = [f"{script}\n" for script in scripts] or None
-        return session, session.dex.advise(queries, args.budget, engine=args.engine, days=args.days)
+        return session, session.dex.advise(
+            queries, args.budget, engine=args.engine, days=args.days, parameters=parameters_of(args)
+        )
 
 
 def _advice_text(advice: Advice, args: Namespace) -> str:
+    parts = [_recommendation_text(one, advice, args) for one in advice]
+    if unhelped := [one for one in advice.estimates if one.reason]:
+        lines = (line for one in unhelped for line in (_query_line(one), one_line(f"     {one.reason}")))
+        parts.append("\n".join(["Little or no gain for:", *lines]))
+    return "\n\n".join([*parts, _conclusion(advice, args)])
+
+
+def _conclusion(advice: Advice, args: Namespace) -> str:
     if not advice and advice.skipped:
         return f"No advice, but the warnings name queries that it could not judge: {len(advice.skipped)}."
     if not advice:
         none = "No index is worth adding: none that fits the budget would make a query much faster than it is."
         return none if args.files else f"{none}\nThat is for the recorded queries, if there are any. {_HOW_TO_RECORD}"
     total = human_bytes(sum(one.estimated_bytes for one in advice))
-    ending = f"About {total} in all." + ("" if args.apply else " Add --apply to create them.")
-    return "\n\n".join([*(_recommendation_text(one, args) for one in advice), ending])
+    return f"About {total} in all." + ("" if args.apply else " Add --apply to create them.")
 
 
-def _recommendation_text(one: Recommendation, args: Namespace) -> str:
+def _query_line(query: QueryEstimate) -> str:
+    speedup = field_text("estimated_speedup", query.estimated_speedup)
+    return one_line(f"  -- {query.number}, {speedup}: {textwrap.shorten(query.text, 100, placeholder=' ...')}")
+
+
+def _recommendation_text(one: Recommendation, advice: Advice, args: Namespace) -> str:
     speedup = field_text("estimated_speedup", one.estimated_speedup)
     helped = f"{'query' if len(one.queries) == 1 else 'queries'} {field_text('queries', one.queries)}"
-    texts = [textwrap.shorten(text, 110, placeholder=" ...") for text in one.query_texts[:_SHOWN_QUERIES]]
     shared = [word for name in ("home", "init") if (value := getattr(args, name)) for word in (f"--{name}", value)]
     lines = [f"{one.name}: about {human_bytes(one.estimated_bytes)}, and {speedup} faster for {helped}"]
-    lines += [f"  -- {text}" for text in texts] + [f"  {one.command} {shlex.join(shared)}".rstrip()]
+    lines += [_query_line(query) for query in advice.estimates if query.number in one.queries]
+    lines.append(f"  {one.command} {shlex.join(shared)}".rstrip())
     return "\n".join(map(one_line, lines))

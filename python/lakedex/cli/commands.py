@@ -99,6 +99,22 @@ def _add_reader_options(command: ArgumentParser) -> None:
     )
 
 
+def _add_all_by_default(command: ArgumentParser) -> None:
+    command.add_argument("--all", dest="every", action="store_true", help="every index in the home (the default)")
+
+
+def _add_parameters(command: ArgumentParser) -> None:
+    command.add_argument(
+        "-p",
+        "--parameter",
+        type=values.parameter,
+        action="append",
+        default=[],
+        metavar="[NAME=]VALUE",
+        help="for $NAME, or for the next ? or $1; JSON or text; repeatable (default: a typical value)",
+    )
+
+
 def _add_analyze(add: AddCommand) -> None:
     about = "show how many files a lookup reads without an index"
     command = add("analyze", inspection.analyze, about, "TABLE COLUMN...", "lake/events id email")
@@ -117,8 +133,10 @@ def _add_advice(add: AddCommand) -> None:
     )
     what_if.add_argument("sql", metavar="SQL", help=_SQL)
     _add_definition(what_if)
+    _add_parameters(what_if)
     usage = add("usage", advice.usage, "show what each index has saved, and what it costs", "", "--days 7")
     usage.add_argument("--source", metavar="TABLE", help="only this table's indexes")
+    _add_all_by_default(usage)
     usage.add_argument("--clear", action="store_true", help="remove the record")
     report = add(
         "report", advice.report, "write a page with sizes, use and advice", "[QUERIES.sql...]", "--output indexes.html"
@@ -137,6 +155,10 @@ def _add_advice(add: AddCommand) -> None:
             help="for all indexes of the queries' tables, present ones too (default: the tables' size)",
         )
         command.add_argument("--engine", choices=("duckdb", "spark"), help="where the queries run (default: duckdb)")
+        _add_parameters(command)
+    advise.add_argument(
+        "--each-query", action="store_true", help="with --json: list the queries' estimates, not the indexes"
+    )
     advise.add_argument("--apply", action="store_true", help="create the indexes, while their real sizes fit --budget")
     for command in (advise, usage, report):
         command.add_argument("--days", type=values.count, metavar="N", help="of the record (default: 30)")
@@ -162,11 +184,14 @@ def _add_queries(add: AddCommand) -> None:
     )
     sql.add_argument("-o", "--output", default="-", metavar="FILE", help="write the last statement's rows to this file")
     explain.add_argument("--profile", action="store_true", help="run the query, and count the bytes that it reads")
+    for command in (explain, why_not):
+        _add_parameters(command)
 
 
 def _add_inspection(add: AddCommand) -> None:
     listing = add("list", inspection.list_indexes, "list indexes, and how fresh they are", "", "--source lake/events")
     listing.add_argument("--source", metavar="TABLE", help="only this table's indexes")
+    _add_all_by_default(listing)
     describe = add("describe", inspection.describe, "show an index in detail", "NAME", "by_id")
     history = add("history", inspection.history, "list an index's versions", "NAME", "by_id")
     for command in (describe, history):
@@ -175,11 +200,14 @@ def _add_inspection(add: AddCommand) -> None:
         "status",
         inspection.status,
         "exit with 1 if an index is damaged or too stale",
-        "[NAME]",
+        "[NAME | --source TABLE | --all]",
         "--max-uncovered 5% --max-age 2h",
+        "--all --prometheus",
     )
     status.add_argument("name", nargs="?", metavar="NAME", help="only this index")
     status.add_argument("--source", metavar="TABLE", help="only this table's indexes")
+    _add_all_by_default(status)
+    status.add_argument("--prometheus", action="store_true", help="print Prometheus's text format, and exit with 0")
     status.add_argument(
         "--max-uncovered", type=values.share, metavar="SHARE", help="how much of a table may be uncovered: 0.05, or 5%%"
     )
@@ -233,6 +261,7 @@ def _add_watch(add: AddCommand) -> None:
     )
     command.add_argument("names", nargs="*", metavar="NAME", help="default: every index, new ones too")
     command.add_argument("--source", metavar="TABLE", help="only this table's indexes")
+    _add_all_by_default(command)
     command.add_argument(
         "--interval", type=values.interval, default=60.0, metavar="SECONDS", help="time between rounds (default: 60)"
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import shutil
 import sys
@@ -27,6 +28,12 @@ def sql_argument(args: Namespace) -> str:
     # A query may end in .sql too, but has a space.
     is_file = args.sql.lower().endswith(".sql") and (len(args.sql.split()) == 1 or os.path.isfile(args.sql))
     return read_text(args.sql) if is_file or args.sql == "-" else checked_text("SQL", args.sql)
+
+
+def parameters_of(args: Namespace) -> dict[str, object]:
+    """Those of --parameter that have no name are numbered from 1."""
+    numbers = itertools.count(1)
+    return {name or str(next(numbers)): value for name, value in args.parameter}
 
 
 def read_text(path: str, role: str = "the SQL in") -> str:

@@ -8,11 +8,14 @@ import textwrap
 from argparse import Namespace
 from dataclasses import asdict
 
-from lakedex._records import Reason
-from lakedex._text import field_text, one_line
+from lakedex._records import IndexInfo, Reason
+from lakedex._text import field_text, human_bytes, one_line
 from lakedex.cli import output
-from lakedex.cli.files import sql_argument
+from lakedex.cli.files import parameters_of, sql_argument
+from lakedex.cli.prometheus import metrics_text
 from lakedex.cli.session import Session
+
+_NOTICED_BYTES = 1_000_000
 
 
 def list_indexes(args: Namespace) -> int:
@@ -20,8 +23,19 @@ def list_indexes(args: Namespace) -> int:
     indexes = session.dex.indexes(args.source)
     scope = f" on {args.source}" if args.source else ""
     none = f"No indexes{scope} in {session.home()}. Make one with: lakedex create NAME TABLE --key COLUMN"
-    output.show(args, indexes, str(indexes or none))
+    output.show(args, indexes, f"{indexes}{_reclaimable(indexes)}" if indexes else none)
     return 0
+
+
+def _reclaimable(indexes: list[IndexInfo]) -> str:
+    used = sum(index.bytes or 0 for index in indexes)
+    unused = sum(index.disk_bytes or index.bytes or 0 for index in indexes) - used
+    if unused < max(_NOTICED_BYTES, used / 10):
+        return ""
+    return (
+        f"\n\nEarlier versions and unfinished builds take {human_bytes(unused)}. "
+        "`lakedex vacuum --all` removes what has been out of use for a day."
+    )
 
 
 def describe(args: Namespace) -> int:
@@ -46,6 +60,9 @@ def status(args: Namespace) -> int:
         found = session.dex.status(
             args.name, source=args.source, max_uncovered=args.max_uncovered, max_age=args.max_age
         )
+    if args.prometheus:
+        output.emit(metrics_text(found), end="")
+        return 0
     output.show(args, found, str(found or f"No active indexes in {session.home()}."))
     return 0 if all(index.ok for index in found) else 1
 
@@ -72,7 +89,7 @@ def explain(args: Namespace) -> int:
     sql = sql_argument(args)
     session = Session(args, sql)
     with session.progress("explain"):
-        explanation = session.dex.explain(sql, profile=args.profile)
+        explanation = session.dex.explain(sql, profile=args.profile, parameters=parameters_of(args))
     output.show(args, explanation, explanation.text)
     return 0
 
@@ -80,10 +97,10 @@ def explain(args: Namespace) -> int:
 def why_not(args: Namespace) -> int:
     sql = sql_argument(args)
     session = Session(args, sql)
-    reasons = session.dex.why_not(sql)
+    reasons = session.dex.why_not(sql, parameters=parameters_of(args))
     if reasons or args.json:
         text = "\n".join(map(_reason_text, reasons))
-    elif used := session.dex.explain(sql).indexes_used:
+    elif used := session.dex.explain(sql, parameters=parameters_of(args)).indexes_used:
         text = f"The query uses {', '.join(used)}, and no index was passed over."
     else:
         text = "The query reads no table that lakedex can index."

@@ -93,6 +93,10 @@ def _conflict(args: Namespace) -> str | None:
         moved = args.command == "refresh" and args.name is not None
         if (args.name is not None) + (args.source is not None and not moved) + args.all != 1:
             return "give exactly one of NAME, --source TABLE and --all"
+    if "every" in args and args.every and (args.source or vars(args).get("name") or vars(args).get("names")):
+        return "--all means every index: give it without a name and without --source"
+    if "prometheus" in args and args.prometheus and args.json:
+        return "give --json or --prometheus, not both"
     if "key" in args and not (args.key or args.text or args.sketch):
         return "give --key, or for a search index --text, or for a skipping index --sketch"
     if "names" in args and args.names and args.source is not None:

@@ -7,14 +7,31 @@ import re
 from argparse import ArgumentTypeError
 
 _NUMBER = r"(\d+\.?\d*|\.\d+)"
+_TOKEN = re.compile(r'"[^"]*"|.', re.DOTALL)
+_NESTED_TOKEN = re.compile(f"'[^']*'|{_TOKEN.pattern}", re.DOTALL)
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _SECONDS_PER_UNIT = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def columns(text: str) -> list[str]:
-    """Splits at the commas outside double quotes and a subscript's single ones."""
-    parts = re.findall(r"""(?:"[^"]*"|\[\s*(?:'[^']*')+|[^,"])+|\"""", text)
-    if '"' in parts:
-        raise ArgumentTypeError(f"{text!r} has an unclosed quote")
+    """Splits at the commas outside quotes, parentheses and brackets."""
+    parts, closers = [""], list[str]()
+    # Outside those, a single quote can only be part of a name.
+    while token := (_NESTED_TOKEN if closers else _TOKEN).match(text, sum(map(len, parts)) + len(parts) - 1):
+        if token[0] == '"' or (token[0] == "'" and closers):
+            raise ArgumentTypeError(f"{text!r} has an unclosed quote")
+        if token[0] in _CLOSERS:
+            closers.append(_CLOSERS[token[0]])
+        elif closers and token[0] == closers[-1]:
+            closers.pop()
+        if token[0] == "," and not closers:
+            parts.append("")
+        else:
+            parts[-1] += token[0]
+    if closers:
+        raise ArgumentTypeError(
+            f"{text!r} lacks a closing {closers[-1]}. If that is part of a name, put the name in double quotes"
+        )
     found = [column.strip() for column in parts if column.strip()]
     if not found:
         raise ArgumentTypeError("expected a column, or several with commas between them")
@@ -68,12 +85,21 @@ def size(text: str) -> int:
     return int(float(match[1]) * (1024 if match[3] else 1000) ** power)
 
 
+def parameter(text: str) -> tuple[str | None, object]:
+    """NAME=VALUE, or a value alone."""
+    named = re.fullmatch(r"\$?(\w+)=(.*)", text, re.DOTALL)
+    return (named[1], _json_or_text(named[2])) if named else (None, _json_or_text(text))
+
+
 def reader_option(text: str) -> tuple[str, object]:
-    """The value is JSON if it parses as that, and else the text itself."""
     name, equals, value = text.partition("=")
     if not equals:
         raise ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
+    return name, _json_or_text(value)
+
+
+def _json_or_text(text: str) -> object:
     try:
-        return name, json.loads(value)
+        return json.loads(text)
     except ValueError:
-        return name, value
+        return text

@@ -9,7 +9,8 @@ from dataclasses import asdict
 from datetime import datetime, timezone
 
 from lakedex._errors import Error
-from lakedex._records import Change
+from lakedex._records import TimedChange
+from lakedex._text import human_seconds
 from lakedex.cli import output
 from lakedex.cli.session import Session
 
@@ -26,21 +27,23 @@ def watch(args: Namespace) -> int:
 
 
 def _round(session: Session, args: Namespace) -> bool:
+    start = time.monotonic()
     try:
         names = args.names or [index.name for index in session.dex.indexes(args.source)]
     except Error as error:
-        _log_failure(args, None, error)
+        _log_failure(args, None, error, time.monotonic() - start)
         return False
     succeeded = True
     for name in names:
         args.signals.check()
+        start = time.monotonic()
         try:
             with session.progress(f"maintain {name}"):
                 changes = session.dex.maintain_index(
                     name, max_uncovered=args.max_uncovered, max_runs=args.max_runs, grace=args.grace
                 )
         except Error as error:
-            _log_failure(args, name, error)
+            _log_failure(args, name, error, time.monotonic() - start)
             succeeded = False
             continue
         for change in changes:
@@ -48,18 +51,21 @@ def _round(session: Session, args: Namespace) -> bool:
     return succeeded
 
 
-def _log_change(args: Namespace, change: Change) -> None:
+def _log_change(args: Namespace, change: TimedChange) -> None:
     if args.json:
         output.emit(json.dumps({"time": _now(), **asdict(change)}))
     else:
-        output.emit(f"{_now()} {change.operation} {change.name}: {change.message}")
+        output.emit(
+            f"{_now()} {change.operation} {change.name}: {change.message} Took {human_seconds(change.seconds)}."
+        )
 
 
-def _log_failure(args: Namespace, name: str | None, error: Error) -> None:
+def _log_failure(args: Namespace, name: str | None, error: Error, seconds: float) -> None:
     if args.json:
-        output.emit(json.dumps({"time": _now(), "name": name, "error": str(error)}))
+        output.emit(json.dumps({"time": _now(), "name": name, "error": str(error), "seconds": seconds}))
     else:
-        output.note(f"{_now()} error {name or 'listing the indexes'}: {' '.join(str(error).splitlines())}")
+        cause = " ".join(str(error).splitlines())
+        output.note(f"{_now()} error {name or 'listing the indexes'}: {cause} Took {human_seconds(seconds)}.")
 
 
 def _now() -> str:

@@ -5,6 +5,7 @@
 #include "duckdb/engine/engine.h"
 #include "duckdb/functions/explanation.h"
 #include "duckdb/functions/records.h"
+#include "duckdb/functions/script.h"
 #include "duckdb/optimizer/shapes.h"
 #include "operations/definitions.h"
 #include "planner/advisor/usage.h"
@@ -21,6 +22,7 @@ struct AdviceCall : db::TableFunctionData {
   int64_t days = advisor::UsageLog::kDefaultDays;
   std::optional<uint64_t> budget;
   advisor::Target target = advisor::Target::kDuckDb;
+  bool each_query = false;
 };
 
 struct AdviceRows : db::GlobalTableFunctionState {
@@ -28,55 +30,46 @@ struct AdviceRows : db::GlobalTableFunctionState {
   size_t next = 0;
 };
 
-// By tokens, so that one statement that does not parse leaves the others whole.
-std::vector<std::string> StatementsOf(const std::string& script) {
-  std::vector<std::string> statements;
-  std::optional<size_t> start;
-  const auto end_at = [&](size_t end) {
-    if (!start) return;
-    db::StringUtil::RTrim(statements.emplace_back(script.substr(*start, end - *start)));
-    start.reset();
-  };
-  for (const db::SimplifiedToken& token : db::Parser::Tokenize(script)) {
-    if (token.type == db::SimplifiedTokenType::SIMPLIFIED_TOKEN_COMMENT) continue;
-    if (script[token.start] == ';') {
-      end_at(token.start);
-    } else if (!start) {
-      start = token.start;
-    }
-  }
-  end_at(script.size());
-  return statements;
-}
-
-void AddQuery(ClientContext& context, const std::string& text, advisor::Workload& workload) {
-  const advisor::Workload::Query query{workload.next_number(), text};
+void AddQuery(ClientContext& context, Script& script, const Script::Statement& statement, advisor::Workload& workload) {
+  const advisor::Workload::Query query{statement.number, statement.text};
+  const size_t queries = workload.queries.size();
   const size_t scans = workload.scans.size();
+  Script::Query planned;
   try {
+    planned = Translating([&] { return script.QueryOf(statement); });
+    if (planned.kind == Script::Query::Kind::kDefinition) return;
     Translating([&] {
-      for (const auto& statement : ParseStatements(context, text)) {
-        if (statement->type == db::StatementType::SELECT_STATEMENT) continue;
-        Fail(ErrorKind::kUsage, "It is no SELECT. Run what sets up views and catalogs beforehand.");
-      }
-      WithPlan(context, text, false, [&](const auto& plan) { AddScanShapes(context, *plan, workload); });
+      if (planned.kind != Script::Query::Kind::kSelect)
+        Fail(ErrorKind::kUsage, "It has no SELECT, and was not run. Run settings and attach catalogs beforehand.");
+      WithPlan(context, planned.sql, false,
+               [&](const auto& plan) { AddQueryShape(context, planned.sql, *plan, query, workload); });
       if (workload.scans.size() == scans) Fail(ErrorKind::kUsage, "It reads no table that lakedex can index.");
       const DuckEngine engine(context);
       for (const auto& scan : std::span(workload.scans).subspan(scans)) advisor::RequireIndexable(engine.io(), scan);
     });
-    workload.queries.push_back(query);
   } catch (const db::Exception& exception) {
     if (IsInterrupted(context)) throw;
+    workload.queries.resize(queries);
     workload.scans.resize(scans);
     const std::string message = db::ErrorData(exception).RawMessage();
-    workload.skipped.push_back({query, message.substr(0, message.find('\n'))});
+    const std::string assumed = planned.assumed.empty() ? "" : " " + planned.AssumedText();
+    workload.skipped.push_back({query, message.substr(0, message.find('\n')) + assumed});
   }
 }
 
+Attributes AdviceAttributes() {
+  Attributes attributes = AdvisedColumns();
+  attributes.push_back({"sql"});
+  return attributes;
+}
+
 Columns AdviceColumns() {
-  Columns columns = ColumnsOf(AdvisedColumns());
-  columns.insert(
-      columns.end(),
-      {{"sql", kText}, {"queries", LogicalType::LIST(kInteger)}, {"query_texts", TextListType()}, {"problem", kText}});
+  Columns columns = ColumnsOf(AdviceAttributes());
+  columns.insert(columns.end(), {{"queries", LogicalType::LIST(kInteger)},
+                                 {"query_texts", TextListType()},
+                                 {"problem", kText},
+                                 {"indexes", TextListType()},
+                                 {"reason", kText}});
   return columns;
 }
 
@@ -98,24 +91,28 @@ db::unique_ptr<db::FunctionData> BindAdvise(ClientContext& context, db::TableFun
       Fail(ErrorKind::kUsage, "The engine ", Quote(engine), " is unknown. Use one of: duckdb, spark.");
     }
     call->days = arguments.Integer("days").value_or(advisor::UsageLog::kDefaultDays);
+    call->each_query = arguments.Flag("each_query");
     if (arguments.Find("queries") == nullptr) return call;
     call->workload.emplace();
-    for (const std::string& script : arguments.Texts("queries")) {
-      for (const std::string& text : StatementsOf(script)) AddQuery(context, text, *call->workload);
-    }
+    Script script(context, arguments.Texts("queries"), ParametersOf(arguments.Find("parameters")));
+    for (const Script::Statement& statement : script.statements())
+      AddQuery(context, script, statement, *call->workload);
     return call;
   });
 }
 
-Row AdviceRow(Row row, const std::vector<advisor::Workload::Query>& queries, const Value& problem) {
+// `rest` has the columns from `problem` on, as far as they are set.
+Row AdviceRow(const Record& record, const std::vector<advisor::Workload::Query>& queries, const Row& rest) {
   db::vector<Value> numbers;
   std::vector<std::string> texts;
   for (const auto& query : queries) {
     numbers.push_back(Number(query.number));
     texts.push_back(query.text);
   }
-  row.resize(AdviceColumns().size() - 3);
-  row.insert(row.end(), {Value::LIST(kInteger, numbers), TextList(texts), problem});
+  Row row = RowOf(record, AdviceAttributes());
+  row.insert(row.end(), {Value::LIST(kInteger, numbers), TextList(texts)});
+  row.insert(row.end(), rest.begin(), rest.end());
+  row.resize(AdviceColumns().size());
   return row;
 }
 
@@ -126,25 +123,34 @@ std::vector<Row> RunAdvise(ClientContext& context, const AdviceCall& call) {
   const advisor::Workload workload =
       call.workload ? *call.workload : advisor::UsageLog(home).AsWorkload(engine.io(), call.days);
   std::vector<Row> rows;
-  for (const advisor::Recommendation& one : advisor::Advise(engine.io(), home, workload, call.budget, call.target)) {
+  const advisor::Advice advice = advisor::Advise(engine.io(), home, workload, call.budget, call.target);
+  for (const advisor::Recommendation& one : advice.recommendations) {
     const Definition& definition = one.definition;
     std::vector<advisor::Workload::Query> helped;
     helped.reserve(one.queries.size());
     for (const size_t query : one.queries) helped.push_back(workload.queries[query]);
     Record record = RecordOf(one);
     if (!definition.reader_options.empty()) record.Set("options", OptionsLiteral(definition.reader_options));
-    Row row = RowOf(record, AdvisedColumns());
-    row.push_back(TextValue(CreateStatement(definition)));
-    rows.push_back(AdviceRow(std::move(row), helped, Value()));
+    rows.push_back(AdviceRow(record.Set("sql", CreateStatement(definition)), helped, {}));
   }
-  for (const auto& [query, problem] : workload.skipped) rows.push_back(AdviceRow({}, {query}, TextValue(problem)));
+  for (size_t query = 0; call.each_query && query < advice.estimates.size(); ++query) {
+    const auto& [speedup, indexes, obstacle] = advice.estimates[query];
+    rows.push_back(AdviceRow(Record().Set("estimated_speedup", speedup), {workload.queries[query]},
+                             {Value(), TextList(indexes), obstacle.empty() ? Value() : TextValue(obstacle)}));
+  }
+  for (const auto& [query, problem] : workload.skipped) rows.push_back(AdviceRow({}, {query}, {TextValue(problem)}));
   return rows;
 }
 
 db::TableFunction AdviseFunction(const db::vector<LogicalType>& positional) {
-  db::TableFunction advise = MakeTableFunction(
-      "lakedex_advise", positional,
-      {{"queries", LogicalType::ANY}, {"budget", kInteger}, {"engine", kText}, {"days", kInteger}}, BindAdvise);
+  db::TableFunction advise = MakeTableFunction("lakedex_advise", positional,
+                                               {{"queries", LogicalType::ANY},
+                                                {"budget", kInteger},
+                                                {"engine", kText},
+                                                {"days", kInteger},
+                                                {"parameters", LogicalType::ANY},
+                                                {"each_query", kFlag}},
+                                               BindAdvise);
   advise.init_global = [](ClientContext& context,
                           db::TableFunctionInitInput& input) -> db::unique_ptr<db::GlobalTableFunctionState> {
     auto result = db::make_uniq<AdviceRows>();

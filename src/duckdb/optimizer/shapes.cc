@@ -2,6 +2,7 @@
 
 #include "duckdb/optimizer/key_paths.h"
 #include "duckdb/optimizer/source.h"
+#include "duckdb/optimizer/steps.h"
 
 namespace lakedex::duck {
 namespace {
@@ -28,6 +29,7 @@ class ShapeReader {
         workload_.scans.emplace_back(advisor::ShapeOf(bind->snapshot, *RequestOf(*bind, outputs, false)));
     shape.query = workload_.queries.size();
     shape.reader_options = bind->reader_options;
+    shape.has_other_reader = !bind->replaced_function.empty();
     for (const Output& output : outputs) {
       if (output.filter == nullptr || output.field == nullptr || !HasExpression(*output.filter)) continue;
       const auto is_of_column = [&](const auto& one) { return one.first.id == output.field->term().id; };
@@ -53,6 +55,8 @@ class ShapeReader {
       }
     }
   }
+
+  ScanLinks links() const { return {places_, std::bind_front(&ShapeReader::OriginOf, this)}; }
 
  private:
   // A correlated subquery reads the distinct values of its outer query. Inner subqueries have been noted before.
@@ -120,10 +124,13 @@ class ShapeReader {
 
 }  // namespace
 
-void AddScanShapes(ClientContext& context, db::LogicalOperator& plan, advisor::Workload& workload) {
+void AddQueryShape(ClientContext& context, const std::string& sql, db::LogicalOperator& plan, advisor::Workload::Query query, advisor::Workload& workload) {
   ShapeReader reader(context, workload);
   reader.AddScans(plan);
   reader.AddJoins(plan);
+  query.steps = StepsOf(context, plan, reader.links());
+  query.expressions = CountExpressions(context, sql);
+  workload.queries.push_back(std::move(query));
 }
 
 }  // namespace lakedex::duck

@@ -5,7 +5,7 @@
 
 namespace lakedex::duck {
 
-// Adds the scans of an optimized plan, children first, as those of the workload's next query.
-void AddScanShapes(ClientContext& context, db::LogicalOperator& plan, advisor::Workload& workload);
+// Adds a query, and the scans of the optimized plan of `sql`, children first.
+void AddQueryShape(ClientContext& context, const std::string& sql, db::LogicalOperator& plan, advisor::Workload::Query query, advisor::Workload& workload);
 
 }  // namespace lakedex::duck

@@ -163,7 +163,8 @@ advisor::Access Search::Through(const std::vector<Term>& keys, const advisor::Sc
   return {.covered = {cost},
           .fetching = {cost},
           .share_read = *share,
-          .files_fetched = std::min(rows, static_cast<double>(scan.files.files))};
+          .files_fetched = std::min(rows, static_cast<double>(scan.files.files)),
+          .share_of_rows = *share};
 }
 
 std::unique_ptr<advisor::Sizes> Search::SizesOn(const std::vector<Term>& keys, const advisor::Sample& sample,

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "planner/advisor/search.h"
+#include "planner/advisor/obstacle.h"
 #include "planner/indexes.h"
 #include "planner/kind_planning.h"
 #include "planner/reasons.h"
@@ -117,10 +117,15 @@ void Reject(const PlannedIndex& index, const Definition& definition, const ScanM
   }
 }
 
+// Timing knows only DuckDB's operators.
+double SpeedupOf(const Timer& timer, const Selection& before, const Selection& after, size_t query, Target target) {
+  if (target == Target::kSpark) return before.query_costs[query] / after.query_costs[query];
+  return timer.Of(before, query).total() / timer.Of(after, query).total();
+}
+
 }  // namespace
 
-std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workload& workload,
-                                   std::optional<uint64_t> budget, Target target) {
+Advice Advise(const Io& io, const Home& home, const Workload& workload, std::optional<uint64_t> budget, Target target) {
   const States states = PresentStates(io, home, workload);
   Model model(io, workload, target, DefinitionsOf(states));
   const std::vector<PlannedIndex> present = Present(model, states);
@@ -128,6 +133,14 @@ std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workloa
   for (const TableModel& table : model.tables()) table_bytes += table.sample.value().table().bytes;
   const Selection before(model, present);
   const Selection after = Search(io, model, present, static_cast<double>(budget.value_or(table_bytes)));
+
+  const Timer timer(model, after, io.host.threads());
+  Advice advice;
+  for (size_t query = 0; query < workload.queries.size(); ++query) {
+    constexpr double kNoticed = 1.2;
+    const double speedup = SpeedupOf(timer, before, after, query, target);
+    advice.estimates.push_back({speedup, {}, speedup < kNoticed ? ObstacleOf(model, timer, before, after, query) : ""});
+  }
 
   std::vector<std::pair<double, Recommendation>> by_gain;
   for (size_t place = present.size(); place < after.indexes.size(); ++place) {
@@ -150,7 +163,7 @@ std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workloa
       gain += workload.queries[query].weight * share;
       if (share < least) continue;
       one.queries.push_back(query);
-      logarithms += std::log(before.query_costs[query] / after.query_costs[query]);
+      logarithms += std::log(advice.estimates[query].speedup);
     }
     one.speedup = std::exp(logarithms / static_cast<double>(one.queries.size()));
     by_gain.emplace_back(gain, std::move(one));
@@ -159,12 +172,12 @@ std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workloa
   std::set<std::string> taken;
   const auto registered = home.Read(io);
   for (const auto& [name, registration] : registered->indexes()) taken.insert(name);
-  std::vector<Recommendation> recommendations;
   for (auto& [gain, one] : by_gain) {
     one.definition.name = NameFor(one.definition, taken);
-    recommendations.push_back(std::move(one));
+    for (const size_t query : one.queries) advice.estimates[query].indexes.push_back(one.definition.name);
+    advice.recommendations.push_back(std::move(one));
   }
-  return recommendations;
+  return advice;
 }
 
 Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const Definition& definition, Target target) {
@@ -188,7 +201,8 @@ Forecast WhatIf(const Io& io, const Home& home, const Workload& workload, const 
     Fail(ErrorKind::kUsage, "The snapshot that the query reads lacks a key of the index.");
   }
   const double bytes = table.BytesOf(index.design, index.include);
-  Forecast forecast{static_cast<uint64_t>(bytes), before.query_costs.front() / after.query_costs.front(),
+  Forecast forecast{static_cast<uint64_t>(bytes),
+                    SpeedupOf(Timer(model, after, io.host.threads()), before, after, 0, target),
                     std::vector<Forecast::Scan>(workload.scans.size())};
   for (const size_t place : table.scans) {
     const ScanModel& scan = model.scans()[place];

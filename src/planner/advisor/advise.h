@@ -15,10 +15,24 @@ struct Recommendation {
   std::vector<size_t> queries;
 };
 
-// The indexes to add, the most useful first. The budget holds them and the tables' present indexes; by default it is
-// the size of the tables.
-std::vector<Recommendation> Advise(const Io& io, const Home& home, const Workload& workload,
-                                   std::optional<uint64_t> budget, Target target);
+// What all the recommendations do for one query.
+struct Estimate {
+  double speedup = 1;
+  // The recommended ones that serve it.
+  std::vector<std::string> indexes;
+  // Empty if it would notice them.
+  std::string obstacle;
+};
+
+struct Advice {
+  // The most useful first.
+  std::vector<Recommendation> recommendations;
+  // As in Workload::queries.
+  std::vector<Estimate> estimates;
+};
+
+// The budget holds the indexes to add and the tables' present ones; by default it is the size of the tables.
+Advice Advise(const Io& io, const Home& home, const Workload& workload, std::optional<uint64_t> budget, Target target);
 
 // What an index that does not exist would do for one query.
 struct Forecast {

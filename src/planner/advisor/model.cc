@@ -36,6 +36,19 @@ void AddTestedTerms(const Condition& condition, std::set<Term>& terms) {
   }
 }
 
+// Of the columns whose filters a Parquet reader applies itself. Infinite if there are none.
+double FilteredWidth(const Io& io, const ScanShape& shape, const std::vector<FileScan>& files, ScanRequest request) {
+  std::erase_if(request.columns, [&](const Field* column) {
+    const int id = column->term().id;
+    const auto is_range = [&](const auto& one) { return one.first.id == id && one.second.ranges().size() == 1; };
+    return std::ranges::none_of(shape.predicate, is_range) &&
+           std::ranges::none_of(shape.clues, [&](const Clue& clue) { return clue.term.id == id; });
+  });
+  if (request.columns.empty() || files.empty() || !HasPages(*files.front().file)) return std::numeric_limits<double>::infinity();
+  const Schema& schema = shape.snapshot->schema();
+  return ProbeFiles(io, schema, files, request, kProbedFiles).value_or(TableReading{cost::WidthOf(request, schema)}).width;
+}
+
 }  // namespace
 
 double ShareHit(double throws, double places) {
@@ -219,11 +232,13 @@ void Model::AddJoins(const Io& io, ScanModel& scan) const {
   scan.typed_width = cost::WidthOf(request, snapshot.schema());
   scan.reading =
       ProbeFiles(io, snapshot.schema(), files, request, kProbedFiles).value_or(TableReading{scan.typed_width});
+  scan.late_width = std::max(0.0, scan.reading.width - FilteredWidth(io, *scan.shape, files, request));
   scan.plain_cost =
       cost::OfDataFiles(scan.files, snapshot.schema().columns.size(), scan.reading.width * scan.reading.share_of_rows);
   scan.cost_per_probe = scan.shape->joins.empty() ? 0 : kCostPerProbe;
   scan.plain_cost +=
       static_cast<double>(scan.files.rows) * std::min(scan.share, scan.reading.share_of_rows) * scan.cost_per_probe;
+  scan.rows_out = rows_out;
   scan.other_cost = rows_out * kCostPerRowAbove;
   if (target_ == Target::kSpark) AddShuffles(scan, rows_out);
 }

@@ -36,11 +36,14 @@ struct ScanModel {
   FileTotals files;
   TableReading reading;
   double plain_cost = 0;
+  // Of the reading's width: the columns that the reader needs only for rows that pass its filters.
+  double late_width = 0;
   // For each row that is read and that the filters let through: what the joins take to drop it.
   double cost_per_probe = 0;
   // On Spark: the parts of the cost that a hash layout can spare.
   std::vector<std::pair<Shuffle, double>> shuffles;
-  // Of the operators above it.
+  // The rows that its filters and joins leave, and roughly what the operators above it take for those.
+  double rows_out = 0;
   double other_cost = 0;
   // What the planner knows before it reads a footer.
   size_t groups = 0;
@@ -74,6 +77,8 @@ struct Access {
   // Of the index.
   double share_read = 0;
   double files_fetched = 0;
+  // Of the rows: at most so many pass the filters, where the index tells more than the lookups do.
+  double share_of_rows = 1;
   // Where the index does not apply, if the kind knows the cause.
   std::optional<Rejection> rejection;
 };

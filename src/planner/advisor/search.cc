@@ -99,6 +99,18 @@ class Searcher {
     }
   }
 
+  std::map<size_t, double> LeastBytesByQuery() const {
+    std::map<size_t, double> least;
+    for (const Option& option : new_indexes_) {
+      for (const auto& cost : option.costs) {
+        if (GainOf({.costs = {cost}}, start_) == 0) continue;
+        double& bytes = least.try_emplace(model_.scans()[cost.first].shape->query, option.index.bytes).first->second;
+        bytes = std::min(bytes, option.index.bytes);
+      }
+    }
+    return least;
+  }
+
  private:
   struct Option {
     PlannedIndex index;
@@ -250,6 +262,7 @@ Selection Search(const Io& io, Model& model, const std::vector<PlannedIndex>& ex
   for (const double thrift : {0.6, 0.3}) {
     if (Selection other = searcher.Run(budget, thrift); score(other) < score(best)) best = std::move(other);
   }
+  best.wanted_bytes = searcher.LeastBytesByQuery();
   return best;
 }
 

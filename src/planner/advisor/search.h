@@ -31,6 +31,8 @@ struct Selection {
   std::vector<size_t> winners;
   // By query, with its operators.
   std::vector<double> query_costs;
+  // After a search, by query: the size of the smallest index that would have helped it, within any budget.
+  std::map<size_t, double> wanted_bytes;
 
   // Assigns each scan to the index that the planner would take.
   Selection(const Model& model, std::vector<PlannedIndex> planned);

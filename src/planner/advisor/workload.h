@@ -62,6 +62,39 @@ struct ScanShape {
   Hashed hashed;
   // It needs what only the table has: row ids, or its own order.
   bool needs_table = false;
+  // Whether the engine's own reader reads the table while no index serves it.
+  bool has_other_reader = false;
+};
+
+// An operator of a query's plan.
+struct Step {
+  enum class Kind : uint8_t {
+    // It gives the rows of all its inputs.
+    kPass,
+    kScan,
+    // Any other source of rows, which has `most_rows`.
+    kOtherSource,
+    kFilter,
+    kGroup,
+    kSort,
+    kTop,
+    kLimit,
+    // By hash, of which the second input is the build side; and of each row with each.
+    kJoin,
+    kProduct,
+  };
+
+  Kind kind = Kind::kPass;
+  // Places among the query's earlier steps.
+  std::vector<size_t> inputs;
+  // For kScan: a place in Workload::scans.
+  size_t scan = 0;
+  size_t columns = 0;
+  // Of its expressions, for each row that it gets or reads.
+  double cost_per_row = 0;
+  double most_rows = std::numeric_limits<double>::infinity();
+  // For kGroup: the scan and the term of each key, if that is known.
+  std::vector<std::optional<std::pair<size_t, Term>>> keys;
 };
 
 struct Workload {
@@ -71,6 +104,10 @@ struct Workload {
     std::string text;
     // How often it runs.
     double weight = 1;
+    // The last gives the result. None if only its scans are known.
+    std::vector<Step> steps;
+    // Before it is optimized. A view has one for each of its columns.
+    size_t expressions = 0;
   };
 
   struct Skipped {
