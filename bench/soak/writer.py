@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pyiceberg.manifest import ManifestFile
 
-from bench.iceberg import Entry
+from bench.iceberg import Entry, TableWriter
 from bench.rows import ids_of, keyed_rows, serial_range
 from bench.tables import new_table
 
@@ -23,6 +23,14 @@ CHANGING_ROWS = 2_000
 _COLUMNS = 5
 _CHANGES_PER_COMPACTION = 40
 _KEPT_VERSIONS = 300
+
+
+def publish_with_hint(table: TableWriter) -> None:
+    """The hint changes in one step, so a reader never meets half a metadata file."""
+    table.expire_snapshots(keep=10)
+    table.publish()
+    (table.root / "staged").write_text(table.metadata_file.name)
+    (table.root / "staged").replace(table.root / HINT)
 
 
 class SoakWriter:
@@ -71,9 +79,6 @@ class SoakWriter:
             journal.write(json.dumps([self._table.version + 1, list(effect.items())]) + "\n")
         self._old_metadata.append(self._table.metadata_file)
         self._table.add_snapshot(entries, operation=operation)
-        self._table.expire_snapshots(keep=10)
-        self._table.publish()
-        (self.root / "staged").write_text(self._table.metadata_file.name)
-        (self.root / "staged").replace(self.root / HINT)
+        publish_with_hint(self._table)
         if len(self._old_metadata) > _KEPT_VERSIONS:
             self._old_metadata.popleft().unlink()

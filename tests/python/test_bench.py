@@ -13,8 +13,11 @@ from bench.engines import BenchError
 from bench.event_queries import TWO_COLUMNS, EventKeys
 from bench.events import Events, emails_of, tokens_of
 from bench.iceberg import newest_metadata
+from bench.live.schedule import Schedule
+from bench.live.writer import LiveWriter
 from bench.publish import PAGE, README, blocks_of
 from bench.queries import run_checked, through
+from bench.rows import ids_of
 from bench.scenarios.search_text import rare_names
 from bench.search_queries import SEARCHES, Searches
 from bench.tables import Tables
@@ -207,3 +210,15 @@ def test_a_rare_name_has_no_match_outside_the_part(tmp_path):
     assert len(names) >= 12
     for name, rows in names.items():
         assert rows == [("a.c", int(name[-4:]) - 1000, f"{name}();")] and rows[0][1] >= 200
+
+
+def test_the_live_tables_schedule_says_which_rows_it_has(tmp_path, lake):
+    schedule, commits = Schedule(4000), range(12)
+    writer = LiveWriter(tmp_path / "live", schedule)
+    for commit in commits:
+        writer.commit(commit)
+    appended, deleted = (np.concatenate([*map(rows, commits)]) for rows in (schedule.appended, schedule.deleted))
+    assert len(appended) and len(deleted) and any(map(schedule.compacts, commits))
+    expected = ids_of(np.setdiff1d(np.concatenate([np.arange(4000), appended]), deleted))
+    found = lake.con.execute("SELECT id FROM lakedex_scan(?) ORDER BY id", [str(tmp_path / "live")]).fetchall()
+    assert [key for (key,) in found] == sorted(expected)

@@ -1,0 +1,1 @@
+"""A table that is written while it is read."""
