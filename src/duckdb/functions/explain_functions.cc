@@ -180,7 +180,8 @@ Imagined Imagine(ClientContext& context, const std::string& query, const Record&
   const Workspace work{engine.io(), engine, HomeOf(context)};
   const Definition definition = DefineImagined(work, options);
   advisor::Workload workload;
-  WithPlan(context, query, false, [&](const auto& plan) { AddQueryShape(context, query, *plan, {1, query}, workload); });
+  WithPlan(context, query, false,
+           [&](const auto& plan) { AddQueryShape(context, query, *plan, {1, query}, workload); });
   return {options.name, advisor::WhatIf(work.io, work.home, workload, definition, advisor::Target::kDuckDb)};
 }
 

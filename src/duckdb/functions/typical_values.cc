@@ -38,7 +38,8 @@ using Role = ParameterUse::Role;
 class UseFinder {
  public:
   // Unless `marked` is empty, a constant with the mark stands for that parameter.
-  UseFinder(db::LogicalOperator& plan, std::string marked, ParameterUses& uses) : plan_(plan), marked_(std::move(marked)), uses_(uses) {}
+  UseFinder(db::LogicalOperator& plan, std::string marked, ParameterUses& uses)
+      : plan_(plan), marked_(std::move(marked)), uses_(uses) {}
 
   void Visit(db::LogicalOperator& op) {
     for (auto& child : op.children) Visit(*child);
@@ -69,7 +70,8 @@ class UseFinder {
 
   void Note(const Expression& operand, const Expression* other, Role role) {
     if (const Expression* uncast = CastOperand(operand)) return Note(*uncast, other, role);
-    const bool is_marked = !marked_.empty() && operand.IsFoldable() && operand.ToString().find(kMark) != std::string::npos;
+    const bool is_marked =
+        !marked_.empty() && operand.IsFoldable() && operand.ToString().find(kMark) != std::string::npos;
     if (!is_marked && operand.GetExpressionClass() != db::ExpressionClass::BOUND_PARAMETER) return;
     ParameterUse& use = uses_[is_marked ? marked_ : ParametersIn(operand.ToString()).at(0)];
     if (!use.column) use = {ResultType(operand), other == nullptr ? std::nullopt : ColumnOf(*other), role};

@@ -124,7 +124,8 @@ class ShapeReader {
 
 }  // namespace
 
-void AddQueryShape(ClientContext& context, const std::string& sql, db::LogicalOperator& plan, advisor::Workload::Query query, advisor::Workload& workload) {
+void AddQueryShape(ClientContext& context, const std::string& sql, db::LogicalOperator& plan,
+                   advisor::Workload::Query query, advisor::Workload& workload) {
   ShapeReader reader(context, workload);
   reader.AddScans(plan);
   reader.AddJoins(plan);

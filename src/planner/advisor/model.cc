@@ -44,9 +44,12 @@ double FilteredWidth(const Io& io, const ScanShape& shape, const std::vector<Fil
     return std::ranges::none_of(shape.predicate, is_range) &&
            std::ranges::none_of(shape.clues, [&](const Clue& clue) { return clue.term.id == id; });
   });
-  if (request.columns.empty() || files.empty() || !HasPages(*files.front().file)) return std::numeric_limits<double>::infinity();
+  if (request.columns.empty() || files.empty() || !HasPages(*files.front().file))
+    return std::numeric_limits<double>::infinity();
   const Schema& schema = shape.snapshot->schema();
-  return ProbeFiles(io, schema, files, request, kProbedFiles).value_or(TableReading{cost::WidthOf(request, schema)}).width;
+  return ProbeFiles(io, schema, files, request, kProbedFiles)
+      .value_or(TableReading{cost::WidthOf(request, schema)})
+      .width;
 }
 
 }  // namespace
