@@ -77,6 +77,7 @@ def test_the_keys_select_blocks(module_lake, table, sql):
         f"SELECT name FROM @t WHERE EXISTS (FROM {KEYS} WHERE k = id)",
         f"SELECT k, (SELECT max(name) FROM @t WHERE id = k) AS n FROM {KEYS}",
         "SELECT count(*) FROM @t JOIN range(0, 300000, 3) ON id = range",
+        f"WITH RECURSIVE r(k) AS (SELECT 1::BIGINT UNION ALL SELECT id * 9 FROM {LATEST} JOIN r ON id = k) FROM r",
         "WITH RECURSIVE r(k) AS (SELECT 1::BIGINT UNION ALL SELECT id * 3 FROM r JOIN @t ON id = k) FROM r",
     ],
 )

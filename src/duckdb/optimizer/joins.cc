@@ -64,13 +64,15 @@ std::shared_ptr<JoinKeys> KeysToCollect(ClientContext& context, const KeyPath& p
   return IsWholeTable(build) && collected->is_expected_to_give_up() ? nullptr : collected;
 }
 
-void CollectKeys(ClientContext& context, db::LogicalComparisonJoin& join) {
+void CollectKeys(ClientContext& context, db::LogicalComparisonJoin& join, bool is_in_recursion) {
   std::vector<std::shared_ptr<JoinKeys>> awaited;
   Expressions collectors;
   db::unique_ptr<db::LogicalOperator>& build = join.children[1];
   for (const Comparison& condition : ComparisonsOf(join)) {
     if (!IsEquality(condition) || condition.right->IsVolatile()) continue;
     for (const KeyPath& path : PathsOfKey(*join.children[0], *condition.left)) {
+      // A recursion may keep an aggregate from one round to the next, which has other keys.
+      if (is_in_recursion && !path.streams) continue;
       auto keys = KeysToCollect(context, path, condition, *build);
       if (!keys) continue;
       collectors.push_back(JoinKeys::Collector(keys, condition.right->Copy()));
@@ -103,13 +105,13 @@ void NoteBounds(ClientContext& context, db::LogicalComparisonJoin& join) {
 
 }  // namespace
 
-void PassJoinKeys(ClientContext& context, db::LogicalOperator& op) {
+void PassJoinKeys(ClientContext& context, db::LogicalOperator& op, bool is_in_recursion) {
   if (op.type != db::LogicalOperatorType::LOGICAL_COMPARISON_JOIN) return;
   auto& join = op.Cast<db::LogicalComparisonJoin>();
   if (!DropsUnmatchedProbes(join) || !PlanOptionsOf(context).enabled) return;
   if (HashJoinAt(op) == nullptr) return NoteBounds(context, join);
   // That setting can make any of these joins one that reads both sides first.
-  if (!db::Settings::Get<db::PreferRangeJoinsSetting>(context)) CollectKeys(context, join);
+  if (!db::Settings::Get<db::PreferRangeJoinsSetting>(context)) CollectKeys(context, join, is_in_recursion);
 }
 
 }  // namespace lakedex::duck

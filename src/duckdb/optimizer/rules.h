@@ -20,7 +20,7 @@ void PassNeedForOrder(db::LogicalOperator& plan);
 void PassCluesOfElements(ClientContext& context, db::LogicalOperator& plan);
 
 // Each looks at one operator.
-void PassJoinKeys(ClientContext& context, db::LogicalOperator& op);
+void PassJoinKeys(ClientContext& context, db::LogicalOperator& op, bool is_in_recursion);
 void PassHashedTerms(ClientContext& context, db::LogicalOperator& op);
 void PassLimits(db::LogicalOperator& op);
 // DuckDB pushes a join's run-time filter through a LIMIT, which then takes other rows than it should.
