@@ -20,7 +20,7 @@ WERROR ?= OFF
 PIP_BUILD := --verbose --disable-pip-version-check --no-build-isolation --no-deps . -Cbuild-dir=$(BUILD) \
   -Ccmake.args=--log-level=WARNING -Ccmake.define.CMAKE_INSTALL_MESSAGE=NEVER \
   -Ccmake.define.LAKEDEX_TESTS=ON -Ccmake.define.LAKEDEX_WERROR=$(WERROR)
-ALL_PARTS := -Ccmake.define.LAKEDEX_DUCKDB_2=ON '-Ccmake.define.LAKEDEX_SPARK=4.1;3.5'
+ALL_PARTS := -Ccmake.define.LAKEDEX_DUCKDB_2=ON '-Ccmake.define.LAKEDEX_SPARK=4.1;4.0;3.5'
 DEMO_PARTS := -Ccmake.define.LAKEDEX_DUCKDB_2=OFF -Ccmake.define.LAKEDEX_SPARK=OFF
 PYTEST := $(VENV)/bin/python -m pytest -q -rs
 PYTEST_DUCKDB := $(PYTEST) -n auto --dist loadfile --ignore tests/python/spark --ignore tests/python/native
@@ -36,12 +36,12 @@ ALONE = mkdir -p build && flock build/.$(or $(1),cmake).lock
 MAVEN := mvn --batch-mode --quiet
 # Without Maven the Spark tests are skipped.
 SPARK := $(if $(shell command -v mvn),$(VENV)/.spark build/spark-runtimes/4.1/.done)
-OLDER_SPARK := $(if $(SPARK),build/pyspark-3.5/.done build/spark-runtimes/3.5/.done)
+OLDER_SPARK := $(if $(SPARK),$(foreach line,4.0 3.5,build/pyspark-$(line)/.done build/spark-runtimes/$(line)/.done))
 # Without npm, which has DuckDB's library for x86-64, the C, C# and shell tests are skipped.
 NATIVE := $(if $(and $(shell command -v npm),$(filter x86_64,$(shell uname -m))),native)
 SHELLS := $(if $(NATIVE),$(DUCKDB_VERSIONS:%=build/duckdb-cli-%/.done))
 
-.PHONY: demo test test-duckdb test-duckdb-2 test-spark test-spark-4.1 test-spark-3.5 test-quick unit bench install lint format clean
+.PHONY: demo test test-duckdb test-duckdb-2 test-spark test-spark-4.1 test-spark-4.0 test-spark-3.5 test-quick unit bench install lint format clean
 .PHONY: test-setup lint-setup unit-programs native dist test-native sanitize fuzz histories
 .DEFAULT_GOAL := install
 
@@ -66,7 +66,7 @@ test-native: install $(VENV)/.test $(NATIVE) $(SHELLS) $(DOTNET)
 	$(PYTEST) -n 2 --dist loadfile tests/python/native
 
 test-spark: install $(VENV)/.test $(SEAWEED) $(SPARK) $(OLDER_SPARK)
-	$(MAKE) --jobs 2 --keep-going --output-sync --no-print-directory test-spark-4.1 test-spark-3.5
+	$(MAKE) --jobs 2 --keep-going --output-sync --no-print-directory test-spark-4.1 test-spark-3.5 test-spark-4.0
 
 test-spark-4.1: install $(VENV)/.test $(SEAWEED) $(SPARK)
 	$(PYTEST) tests/python/spark
@@ -74,6 +74,11 @@ test-spark-4.1: install $(VENV)/.test $(SEAWEED) $(SPARK)
 # The same tests, but for the longest and those of VARIANT, which came with Spark 4.
 test-spark-3.5: install $(VENV)/.test $(SEAWEED) $(OLDER_SPARK)
 	PYTHONPATH=$(abspath build/pyspark-3.5) $(PYTEST) tests/python/spark -k 'not (cluster or history and delta or variants)'
+
+# It lies between the other two, so a few tests do: those that reach furthest into Spark, Iceberg and Delta.
+test-spark-4.0: install $(VENV)/.test $(OLDER_SPARK)
+	PYTHONPATH=$(abspath build/pyspark-4.0) $(PYTEST) tests/python/spark \
+	  -k 'docs or life_in_sql or random_writes and vectors or changed_schema'
 
 test-quick: unit $(VENV)/.test
 	$(PYTEST_DUCKDB) -m 'not slow'
@@ -173,9 +178,10 @@ build/spark-runtimes/%/.done: testbed/spark-runtimes/pom.xml | $(VENV)/.installe
 	$(call ALONE,maven) $(MAVEN) --file $< -Pspark-$* dependency:copy-dependencies -DoutputDirectory=$(abspath $(@D))
 	touch $@
 
+build/pyspark-4.0/.done: requirements/spark-4.0.txt
 build/pyspark-3.5/.done: requirements/spark-3.5.txt
 build/duckdb-2/.done: requirements/duckdb-2.txt pyproject.toml
-build/pyspark-3.5/.done build/duckdb-2/.done: | $(VENV)/bin/python
+build/pyspark-4.0/.done build/pyspark-3.5/.done build/duckdb-2/.done: | $(VENV)/bin/python
 	rm -rf $(@D)
 	$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --target $(@D) --requirement $(filter %.txt,$^)
 	touch $@

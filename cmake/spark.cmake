@@ -1,6 +1,6 @@
 # The target lakedex_spark: a jar for each Spark version, with the core inside. Without a JDK and Maven it is empty.
 
-set(LAKEDEX_SPARK "4.1;3.5" CACHE STRING "The Spark versions to build jars for, or OFF")
+set(LAKEDEX_SPARK "4.1;4.0;3.5" CACHE STRING "The Spark versions to build jars for, or OFF")
 add_custom_target(lakedex_spark)
 if(NOT LAKEDEX_SPARK)
   return()

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- CMake runs this, and adds the native library to the jar. Add -Pspark-3.5 for that Spark. -->
+<!-- CMake runs this, and adds the native library to the jar. Add -Pspark-4.0 or -Pspark-3.5 for that Spark. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>lakedex</groupId>
@@ -23,6 +23,15 @@
   <profiles>
     <profile>
       <id>spark-4.1</id>
+    </profile>
+    <profile>
+      <id>spark-4.0</id>
+      <properties>
+        <spark.line>4.0</spark.line>
+        <spark.version>4.0.5</spark.version>
+        <scala.version>2.13.16</scala.version>
+        <delta.artifact>delta-spark_4.0_2.13</delta.artifact>
+      </properties>
     </profile>
     <profile>
       <id>spark-3.5</id>

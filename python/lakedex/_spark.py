@@ -43,7 +43,7 @@ def spark_jar(spark_version: str | None = None) -> Path:
             "This lakedex was built without its Spark jars. Install a JDK (17 or later) and Maven, then lakedex again."
         )
     if line not in jars:
-        raise UnsupportedError(f"lakedex has no jar for Spark {spark_version}, only for {' and '.join(sorted(jars))}.")
+        raise UnsupportedError(f"lakedex has no jar for Spark {spark_version}, only for {', '.join(sorted(jars))}.")
     return jars[line]
 
 

@@ -25,6 +25,16 @@ std::string FetchPortions(const Io& io, ByteReader& in);
 std::string MapPagesOf(const Io& io, ByteReader& in);
 std::string CheckLeaves(const Io& io, ByteReader& in);
 
+// Narrowing, for a scan that stays Spark's own. Before it runs: whether a join's keys are worth collecting.
+std::string SurveyTable(const Workspace& work, ByteReader& in);
+// Found: the files and rows that may meet a condition. It names no index if none helps, and then says nothing.
+std::string FindRows(const Workspace& work, ByteReader& in);
+std::string ListTableFiles(const Io& io, ByteReader& in);
+// Tells an executor where a file and its page map are.
+std::string PlaceOf(const DataFile& file, const StoredMap& map);
+// WantedRows, on an executor: the excerpts of all its rows, or nothing.
+std::string FetchFile(const Io& io, ByteReader& in);
+
 // The two steps of an Exchange, asked on executors by the Scala class Exchange.
 std::string OpenScatter(ByteReader& in);
 std::string ScatterRows(ByteReader& in);
@@ -38,7 +48,7 @@ std::string WhatIfForSpark(const Workspace& work, JvmEngine& engine, const Json&
 Record ArgumentsOf(const Json& given, const Attributes& attributes);
 // What is NULL is left out.
 JsonObject JsonOf(const Record& record);
-// The names of an operation's required parameters, in their order.
+// Signature: an operation's required parameters in their order, all its arguments, and its columns.
 std::string ParametersOf(std::string_view operation);
 // Takes and gives JSON.
 std::string RunOperation(const Workspace& work, JvmEngine& engine, std::string_view name, const Json& given);

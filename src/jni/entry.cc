@@ -32,6 +32,10 @@ std::string Dispatch(const Jvm& jvm, std::string_view request) {
   if (command == "hash_indexes") return ListHashIndexes(work, in);
   if (command == "plan") return PlanForSpark(work, in);
   if (command == "fetch") return FetchPortions(work.io, in);
+  if (command == "survey") return SurveyTable(work, in);
+  if (command == "find_rows") return FindRows(work, in);
+  if (command == "table_files") return ListTableFiles(work.io, in);
+  if (command == "fetch_file") return FetchFile(work.io, in);
   if (command == "map_pages") return MapPagesOf(work.io, in);
   if (command == "check_leaves") return CheckLeaves(work.io, in);
   if (command == "open_scatter") return OpenScatter(in);

@@ -18,6 +18,13 @@ DataFile ReadLocatedFile(ByteReader& in) {
   return file;
 }
 
+RowsToFetch RowsAt(std::string_view encoded, std::vector<uint64_t> positions) {
+  ByteReader place(encoded);
+  return {std::make_shared<DataFile>(ReadLocatedFile(place)),
+          std::move(positions),
+          {ReadText(place), Section::Decode(place), static_cast<uint32_t>(place.Varint())}};
+}
+
 // For packing tasks.
 uint64_t WorkOf(const DataFile& file, std::span<const uint64_t> positions, double width) {
   constexpr double kPagesOfRow = 2 << 20;
@@ -28,6 +35,15 @@ uint64_t WorkOf(const DataFile& file, std::span<const uint64_t> positions, doubl
 }
 
 }  // namespace
+
+std::string PlaceOf(const DataFile& file, const StoredMap& map) {
+  std::string place;
+  PutLocatedFile(place, file);
+  PutString(place, map.stem_path);
+  map.header.Encode(place);
+  PutVarint(place, map.file);
+  return place;
+}
 
 void PutFetching(std::string& out, const Io& io, const ScanPlan& plan, double width) {
   FetchForecast forecast;
@@ -46,11 +62,7 @@ void PutFetching(std::string& out, const Io& io, const ScanPlan& plan, double wi
     if (!IsByPage(ways[number])) continue;
     const RowsToFetch rows = RowsOf(plan.files[number]);
     is_remote = is_remote || IsRemote(rows.file->path) || IsRemote(rows.map.stem_path);
-    std::string place;
-    PutLocatedFile(place, *rows.file);
-    PutString(place, rows.map.stem_path);
-    rows.map.header.Encode(place);
-    PutVarint(place, rows.map.file);
+    const std::string place = PlaceOf(*rows.file, rows.map);
     size_t first = 0;
     for (const size_t end : CutIntoPortions(*rows.file, rows.positions, width)) {
       const auto positions = std::span(rows.positions).subspan(first, end - first);
@@ -73,10 +85,8 @@ std::string FetchPortions(const Io& io, ByteReader& in) {
   Fetches fetches(io, columns);
   const size_t count = in.Length();
   for (size_t i = 0; i < count; ++i) {
-    ByteReader place(in.String());
-    RowsToFetch rows{std::make_shared<DataFile>(ReadLocatedFile(place)),
-                     ReadList(in, std::mem_fn(&ByteReader::Varint)),
-                     {ReadText(place), Section::Decode(place), static_cast<uint32_t>(place.Varint())}};
+    const std::string_view place = in.String();
+    RowsToFetch rows = RowsAt(place, ReadList(in, std::mem_fn(&ByteReader::Varint)));
     const size_t end = rows.positions.size();
     fetches.Add(std::move(rows), {end});
   }
@@ -85,6 +95,29 @@ std::string FetchPortions(const Io& io, ByteReader& in) {
     const std::optional<std::string> excerpt = fetches.Take(i, 0).excerpt;
     PutFlag(out, excerpt.has_value());
     if (excerpt) PutString(out, *excerpt);
+  }
+  PutVarint(out, fetches.TakeBytesRead());
+  return out;
+}
+
+std::string FetchFile(const Io& io, ByteReader& in) {
+  const ColumnChoice columns(ReadList(in, [](ByteReader& list) {
+    ByteReader column(list.String());
+    return ColumnName::Decode(column);
+  }));
+  const auto width = static_cast<double>(in.Varint());
+  const std::string_view place = in.String();
+  RowsToFetch rows = RowsAt(place, Bitmap::Deserialize(in.String()).ToVector());
+  const std::vector<size_t> ends = CutIntoPortions(*rows.file, rows.positions, width);
+  Fetches fetches(io, columns);
+  fetches.Add(std::move(rows), ends);
+  std::string out;
+  PutVarint(out, ends.size());
+  for (size_t i = 0; i < ends.size(); ++i) {
+    const std::optional<std::string> excerpt = fetches.Take(0, i).excerpt;
+    if (!excerpt) return {};
+    PutVarint(out, i == 0 ? 0 : ends[i - 1]);
+    PutString(out, *excerpt);
   }
   PutVarint(out, fetches.TakeBytesRead());
   return out;

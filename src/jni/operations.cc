@@ -1,3 +1,5 @@
+#include <array>
+
 #include "jni/commands.h"
 #include "maintenance/lookup.h"
 #include "operations/registry.h"
@@ -29,6 +31,23 @@ Datum DatumOf(const Json& given, DataType type) {
     for (const std::string& text : texts) pairs.emplace_back(item["column"].String(), text);
   }
   return pairs;
+}
+
+Attributes AllArgumentsOf(const Operation& operation) {
+  Attributes attributes = operation.parameters;
+  attributes.insert(attributes.end(), operation.options.begin(), operation.options.end());
+  return attributes;
+}
+
+std::vector<JsonObject> SlotsOf(const Attributes& attributes) {
+  // By DataType.
+  constexpr std::array kKinds = {"flag", "integer", "real", "text", "texts", "pairs", "options"};
+  std::vector<JsonObject> slots;
+  for (const Attribute& attribute : attributes) {
+    const std::string kind = kKinds.at(static_cast<size_t>(attribute.type));
+    slots.emplace_back().Add("name", std::string(attribute.name)).Add("kind", kind);
+  }
+  return slots;
 }
 
 }  // namespace
@@ -65,16 +84,19 @@ JsonObject JsonOf(const Record& record) {
 }
 
 std::string ParametersOf(std::string_view operation) {
+  const Operation& found = FindOperation(operation);
   Texts names;
-  for (const Attribute& parameter : FindOperation(operation).parameters) names.emplace_back(parameter.name);
-  return JsonObject().Add("parameters", names).Text();
+  for (const Attribute& parameter : found.parameters) names.emplace_back(parameter.name);
+  return JsonObject()
+      .Add("parameters", names)
+      .Add("arguments", SlotsOf(AllArgumentsOf(found)))
+      .Add("columns", SlotsOf(found.columns))
+      .Text();
 }
 
 std::string RunOperation(const Workspace& work, JvmEngine& engine, std::string_view name, const Json& given) {
   const Operation& operation = FindOperation(name);
-  Attributes attributes = operation.parameters;
-  attributes.insert(attributes.end(), operation.options.begin(), operation.options.end());
-  const Record arguments = ArgumentsOf(given, attributes);
+  const Record arguments = ArgumentsOf(given, AllArgumentsOf(operation));
   const bool is_on_table =
       std::ranges::count(operation.parameters, std::string_view(kSource.name), &Attribute::name) > 0;
   engine.ReadTablesAs([&](const DataFile& /*file*/) {

@@ -99,7 +99,7 @@ def test_errors_name_the_cause(lake):
         (lakedex.UsageError, "advises for Spark", lambda: dex.advise("SELECT 1", engine="duckdb")),
         (lakedex.UsageError, "negative", lambda: dex.advise("SELECT 1", -1)),
         (lakedex.UsageError, "reads no table", lambda: dex.what_if("SELECT 1", table, "id")),
-        (lakedex.UnsupportedError, "only for 3.5 and 4.1", lambda: lakedex.spark_jar("3.1.2")),
+        (lakedex.UnsupportedError, "only for 3.5, 4.", lambda: lakedex.spark_jar("3.1.2")),
     ):
         with pytest.raises(kind, match=message):
             call()

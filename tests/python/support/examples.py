@@ -22,7 +22,7 @@ from .other_tables import Delta, Files
 from .table import Table
 
 WITH_OWN_TESTS = ("docs/c.md", "docs/dotnet.md", "docs/shell.md")
-ON_SPARK = {("docs/spark.md", "python")}
+ON_SPARK = {("docs/spark.md", "python"), ("docs/spark-sql.md", "sql"), ("docs/spark-writes.md", "sql")}
 ON_S3 = {("docs/object-storage.md", "python"), ("docs/object-storage.md", "sql"), ("docs/usage.md", "sql")}
 _MAKE = ("it builds the project, or takes from minutes to hours", "test_docs.py::test_make_has_the_targets")
 NOT_RUN = {

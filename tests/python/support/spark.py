@@ -5,6 +5,7 @@ import uuid
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import lakedex
 
@@ -19,6 +20,14 @@ FORMATS = {
     "delta-vectors": "delta TBLPROPERTIES ('delta.enableDeletionVectors' = true)",
 }
 PEOPLE = "id, concat('name-', id) AS name, double(id * 1.5) AS amount, concat('city-', id % 5) AS city"
+NARROWED = re.compile(r"With (.*), a scan of (\d+) data files reads (\d+) whole, and fetches (\d+) rows of \d+\.")
+
+
+class Narrowed(NamedTuple):
+    indexes: str
+    files: int
+    whole_files: int
+    fetched_rows: int
 
 
 def people(start=0, stop=300, files=3):
@@ -136,6 +145,16 @@ class SparkLake:
 
     def warnings(self):
         """What lakedex has sent to log4j during this test."""
+        return self._logged("lakedex: ")
+
+    def narrowed(self, action, *arguments):
+        """Runs SQL or a function. Returns the scans that an index has narrowed meanwhile."""
+        before = len(self._logged("lakedex.scans: "))
+        action(*arguments) if callable(action) else self.sql(action)
+        found = (NARROWED.fullmatch(line).groups() for line in self._logged("lakedex.scans: ")[before:])
+        return [Narrowed(names, *map(int, counts)) for names, *counts in found]
+
+    def _logged(self, prefix):
         with self._log.open(errors="replace") as log:
             log.seek(self._log_start)
-            return [line.removeprefix("lakedex: ").strip() for line in log if line.startswith("lakedex: ")]
+            return [line.removeprefix(prefix).strip() for line in log if line.startswith(prefix)]

@@ -8,7 +8,9 @@ import org.slf4j.LoggerFactory
 
 import lakedex.spark.core.Native
 import lakedex.spark.exec.IndexStrategy
+import lakedex.spark.narrow.NarrowingRule
 import lakedex.spark.plan.IndexRule
+import lakedex.spark.sql.{IndexStatements, TableFunctions}
 
 /** Name this class in `spark.sql.extensions`, and queries use indexes from the start. */
 final class LakedexExtensions extends (SparkSessionExtensions => Unit) {
@@ -30,12 +32,21 @@ private[lakedex] object LakedexExtensions {
   private val installed = new WeakHashMap[SparkSessionExtensions, java.lang.Boolean]
 
   /** Gives a running session the rule, unless it has it. Returns whether it is on by default. */
-  def install(spark: SparkSession): Boolean = addRule(Internals.extensionsOf(spark), isOnByDefault = false)
+  def install(spark: SparkSession): Boolean = {
+    // A session takes its extensions' functions only when it starts.
+    val functions = spark.sessionState.tableFunctionRegistry
+    for ((name, about, build) <- TableFunctions.all if !functions.functionExists(name))
+      functions.registerFunction(name, about, build)
+    addRule(Internals.extensionsOf(spark), isOnByDefault = false)
+  }
 
   private def addRule(extensions: SparkSessionExtensions, isOnByDefault: Boolean): Boolean = synchronized {
     if (!installed.containsKey(extensions)) {
       extensions.injectPlannerStrategy(_ => IndexStrategy)
+      extensions.injectPlannerStrategy(new IndexStatements(_))
+      TableFunctions.all.foreach(extensions.injectTableFunction)
       extensions.injectPreCBORule(new IndexRule(_, isOnByDefault))
+      extensions.injectPreCBORule(new NarrowingRule(_, isOnByDefault))
       installed.put(extensions, isOnByDefault)
     }
     installed.get(extensions)

@@ -32,13 +32,15 @@ private[lakedex] final class Explainer private (spark: SparkSession, query: Logi
 
   def whyNot(isEnabled: Boolean): Seq[Reason] = {
     val trace = plan(isEnabled).trace
-    if (trace.plans.nonEmpty || trace.reasons.nonEmpty) trace.reasons.distinct
+    // A scan that is narrowed was first passed over for the place of an index's entries.
+    if (trace.narrowing.nonEmpty) trace.reasons.distinct.filter(_.index.exists(!trace.narrowing.contains(_)))
+    else if (trace.plans.nonEmpty || trace.reasons.nonEmpty) trace.reasons.distinct
     else
       Seq(Reason(
           None,
           "NO_INDEX",
           s"The query has no scan that an index in '${new Settings(spark).home}' could serve: a batch read of an " +
-            "Iceberg or Delta table or of files, which is neither cached nor the target of a change."
+            "Iceberg or Delta table or of files that is not cached. Delta plans the scans of a change only as it runs."
         ))
   }
 
@@ -83,7 +85,7 @@ private[lakedex] object Explainer {
 }
 
 private[lakedex] final class Planned(val execution: QueryExecution, val trace: Trace) {
-  val indexes: Seq[String] = trace.plans.flatMap(_.indexes).distinct
+  val indexes: Seq[String] = (trace.plans.flatMap(_.indexes) ++ trace.narrowing).distinct
   val indexFiles: Seq[String] = trace.plans.flatMap(_.indexFiles).distinct
   val dataFiles: Seq[String] = trace.plans.flatMap(_.files.map(_.path)).distinct
   val bytes: Long = trace.plans.map(_.bytes).sum

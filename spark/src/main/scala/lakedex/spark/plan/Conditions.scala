@@ -55,7 +55,7 @@ private[lakedex] final class Conditions(origins: Origins) {
 private[lakedex] object Conditions {
   private final val All = 0
   private final val AnyOf = 1
-  private final val OneOf = 2
+  final val OneOf = 2
   private final val NoneOf = 3
   private final val Below = 4
   private final val AtMost = 5

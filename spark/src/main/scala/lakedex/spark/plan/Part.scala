@@ -1,9 +1,12 @@
 package lakedex.spark.plan
 
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.lakedexbridge.Internals
 import org.apache.spark.sql.types.{IntegerType, LongType, MapType, StringType}
 
-import lakedex.spark.core.{Out, Scalars}
+import lakedex.spark.core.{Column, Out, Scalars}
+import lakedex.spark.source.{Declined, Source}
 
 /** A relation's column, or a struct field or map value in it, as a query takes it.
   *
@@ -22,6 +25,17 @@ private[lakedex] final case class Part(value: Expression, root: Attribute, names
 
   def isInside(other: Part): Boolean =
     root.exprId == other.root.exprId && other.key == null && names.startsWith(other.names) && !isSameAs(other)
+
+  /** Declines unless the core means by `column` what Spark means by this. */
+  def requireToBe(column: Column, spark: SparkSession, source: Source): Unit = {
+    val (wanted, field) = (value.dataType, column.field)
+    // Spark narrows the numbers in folders' names.
+    def isNarrowed = wanted == IntegerType && field.dataType == LongType && source.partitionColumns.contains(root.name)
+    if (spark.sessionState.conf.caseSensitiveAnalysis && column.names != names)
+      throw new Declined(s"Spark tells '${named.name}' from the files' '${column.names.mkString(".")}'.")
+    if (!field.isReadable || !(Internals.sameType(wanted, field.dataType) || isNarrowed))
+      throw new Declined(s"Spark reads '${named.name}' as ${wanted.simpleString}, which the files do not hold.")
+  }
 
   def write(out: Out): Out = Scalars.write(Scalars.of(key), out.list(names)(out.text))
 }

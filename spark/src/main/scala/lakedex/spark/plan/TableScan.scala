@@ -5,12 +5,11 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.planning.PhysicalOperation
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.lakedexbridge.Internals
-import org.apache.spark.sql.types.{IntegerType, LongType}
 
 import lakedex.spark.Settings
 import lakedex.spark.core.{Column, Core, DataFile, Field, Out, Worker}
 import lakedex.spark.exec.{EntryRead, FileRead}
-import lakedex.spark.source.{Declined, FileReader, FormatReader, Source, Sources}
+import lakedex.spark.source.{FileReader, FormatReader, Source, Sources}
 
 /** A relation with the filters and the projection above it.
   *
@@ -113,19 +112,9 @@ private[lakedex] final class TableScan private (spark: SparkSession, val origina
       out.varint(TableScan.MostFetchedRows).flag(rereadsRows).flag(hasEnds)
       endsRequest.foreach(_(out))
     })
-    for ((part, column) <- parts.zip(plan.columns) if plan.indexes.nonEmpty) {
-      val (wanted, field) = (part.value.dataType, column.field)
-      // Spark narrows the numbers in folders' names.
-      def isNarrowed = wanted == IntegerType && field.dataType == LongType && isPartition(part)
-      if (spark.sessionState.conf.caseSensitiveAnalysis && column.names != part.names)
-        throw new Declined(s"Spark tells '${part.named.name}' from the files' '${column.names.mkString(".")}'.")
-      if (!field.isReadable || !(Internals.sameType(wanted, field.dataType) || isNarrowed))
-        throw new Declined(s"Spark reads '${part.named.name}' as ${wanted.simpleString}, which the files do not hold.")
-    }
+    for ((part, column) <- parts.zip(plan.columns) if plan.indexes.nonEmpty) part.requireToBe(column, spark, source)
     plan
   }
-
-  private def isPartition(part: Part): Boolean = source.partitionColumns.contains(part.root.name)
 
   private def ask(command: String)(arguments: Out => Any) =
     Core.call(spark, command, source.files, isQuery = true) { out =>

@@ -17,6 +17,9 @@ private[lakedex] final class Trace private (val usesIndexes: Boolean, private va
   var scans: Vector[SeenScan] = Vector.empty
   var reasons: Vector[Reason] = Vector.empty
 
+  /** The indexes of the scans that stay Spark's own. */
+  var narrowing: Vector[String] = Vector.empty
+
   def planned(plan: ScanPlan): Unit = {
     plans :+= plan
     reasons ++= plan.reasons

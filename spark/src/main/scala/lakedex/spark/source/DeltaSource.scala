@@ -18,16 +18,22 @@ private[lakedex] final class DeltaSource(spark: SparkSession, relation: LogicalR
     extends Source {
   private val index = stored.location.asInstanceOf[TahoeFileIndex]
   private val prepared = Some(index).collect { case pinned: PreparedDeltaFileIndex => pinned.preparedScan }
-  private lazy val snapshot = prepared.fold(index.asInstanceOf[TahoeLogFileIndex].getSnapshot)(_.scannedSnapshot)
+
+  /** A command that changes the table has listed these files itself, and its transaction has noted that. */
+  private val changed = Some(index).collect { case listed: TahoeBatchFileIndex => listed }
+    .flatMap(listed => OptimisticTransaction.getActive().map(_.snapshot).filter(_ eq listed.snapshot))
+  private lazy val snapshot =
+    changed.getOrElse(prepared.fold(index.asInstanceOf[TahoeLogFileIndex].getSnapshot)(_.scannedSnapshot))
 
   def isPrepared: Boolean = prepared.isDefined
+  def isChanged: Boolean = changed.isDefined
 
   override def tableId: String = index.metadata.id
   override def location: Location = Location(HadoopPaths.toCore(index.path), "delta")
   override def partitionColumns: Seq[String] = stored.partitionSchema.map(_.name)
 
   override def describe(parts: Seq[Part], out: Out): Unit = {
-    if (OptimisticTransaction.getActive().isDefined)
+    if (!isChanged && OptimisticTransaction.getActive().isDefined)
       throw new Declined("The statement writes to a Delta table, whose transaction must see which files it reads.")
     if (snapshot.metadata.schema != index.metadata.schema)
       throw new Declined(s"The Delta table ${index.path} has changed its schema since the query was analyzed.")

@@ -53,15 +53,17 @@ private[lakedex] final class IcebergFiles(io: FileIO, folders: Seq[String]) {
   }
 
   def forTasks(spark: SparkSession): () => IcebergFiles = {
-    val shared = new Shared(spark.sparkContext, io)
+    val shared = ioForTasks(spark)
     () => new IcebergFiles(shared.value, Nil)
   }
+
+  def ioForTasks(spark: SparkSession): Shared[FileIO] = new Shared(spark.sparkContext, io)
 
   def readerOnDriver(fields: Seq[Field]): FileReader = new IcebergReader(() => io, fields, Nil)
 
   /** Its readers may skip row groups that `filters` rule out. */
   def reader(spark: SparkSession, fields: Seq[Field], filters: Seq[Filter] = Nil): FileReader = {
-    val shared = new Shared(spark.sparkContext, io)
+    val shared = ioForTasks(spark)
     val converted = for (filter <- filters; expression <- Option(SparkFilters.convert(filter))) yield expression
     new IcebergReader(() => shared.value, fields, converted)
   }

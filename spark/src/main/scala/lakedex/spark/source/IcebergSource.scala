@@ -64,16 +64,8 @@ private[lakedex] final class IcebergSource private (spark: SparkSession, relatio
     val builder = sparkTable.newScanBuilder(relation.options)
     val columns = parts.map(_.root).distinct.filter(column => sparkTable.schema.fieldNames.contains(column.name))
     builder.asInstanceOf[SupportsPushDownRequiredColumns].pruneColumns(DataTypeUtils.fromAttributes(columns))
-    val built = builder.build()
-    val holder = Iterator.iterate[Class[_]](built.getClass)(_.getSuperclass).takeWhile(_ != null)
-      .find(_.getSimpleName == "SparkPartitioningAwareScan").filter(_ => built.getClass.getSimpleName == Plain)
-    holder.map(_.getDeclaredField("scan")).map { field =>
-      field.setAccessible(true)
-      field.get(built)
-    }.collect { case whole: BatchScan => whole }.getOrElse(refuse("is empty, or is not read as one whole snapshot"))
+    IcebergScan.of(builder.build()).getOrElse(refuse("is empty, or is not read as one whole snapshot")).scan
   }
-
-  private final val Plain = "SparkBatchQueryScan"
 
   /** Iceberg's own scan would read every manifest to find these files. */
   override def scan(plan: ScanPlan, parts: Seq[Part], filters: Seq[Expression]): LogicalPlan = {

@@ -5,6 +5,7 @@ import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project, Subque
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
+import org.apache.spark.sql.lakedexbridge.Internals
 import org.apache.spark.sql.{AnalysisException, Dataset, SparkSession}
 
 import lakedex.spark.core.HadoopPaths
@@ -27,6 +28,18 @@ private[lakedex] object Sources {
     case _ => None
   }
 
+  /** The same for the scan by which DELETE, UPDATE or MERGE finds its rows. */
+  def ofTarget(spark: SparkSession, plan: LogicalPlan): Option[Source] = plan match {
+    case relation: DataSourceV2Relation =>
+      Internals.changedBy(relation.table).flatMap(table => of(spark, relation.copy(table = table)))
+    case relation: LogicalRelation =>
+      Some(relation.relation).collect {
+        case files: HadoopFsRelation if files.location.getClass.getSimpleName == "TahoeBatchFileIndex" =>
+          Some(new DeltaSource(spark, relation, files)).filter(_.isChanged)
+      }.flatten
+    case _ => None
+  }
+
   private final val IcebergTable = "org.apache.iceberg.spark.source.SparkTable"
 
   def ofFrame(frame: Dataset[_]): Source = {
@@ -44,11 +57,17 @@ private[lakedex] object Sources {
           "without filters or computed columns. Give what spark.table() or spark.read returns."))
   }
 
+  /** As in delta.`/path`. */
+  private val FormatAndPath = """(?s)(?:\w+\.)+`(?:[^`]|``)*/(?:[^`]|``)*`""".r
+
   /** A table's name in one of Spark's catalogs, or else a path. Without a Source the core finds the format. */
   def named(spark: SparkSession, name: String, format: Option[String], options: Map[String, String])
       : Either[Location, Source] = {
     if (name.isEmpty) throw new UsageException("The source is empty. Give a table's name or path, or a DataFrame.")
-    val isTable = !name.contains('/') && unlessUnknown(spark.catalog.tableExists(name)).contains(true)
+    val isTable = name match {
+      case FormatAndPath(_*) => unlessUnknown(spark.table(name)).isDefined || noTable(name)
+      case _ => !name.contains('/') && unlessUnknown(spark.catalog.tableExists(name)).contains(true)
+    }
     val isText = format.exists(Set("csv", "json"))
     if (options.nonEmpty && (isTable || !isText))
       throw new UsageException("Reader options are for CSV and JSON files. Give that format, or leave them out.")

@@ -2,7 +2,10 @@ package org.apache.spark.sql.lakedexbridge
 
 import org.apache.spark.deploy.SparkHadoopUtil
 import org.apache.spark.sql.catalyst.expressions.Expression
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project}
+import org.apache.spark.sql.connector.catalog.Table
+import org.apache.spark.sql.connector.write.RowLevelOperationTable
+import org.apache.spark.sql.execution.QueryExecution
 import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown
 import org.apache.spark.sql.execution.datasources.{DataSourceStrategy, PruneFileSourcePartitions}
 import org.apache.spark.sql.sources.Filter
@@ -18,6 +21,18 @@ object Internals {
   /** The size by which Spark would judge this scan for a broadcast. */
   def estimatedSize(scan: LogicalPlan): BigInt =
     PruneFileSourcePartitions(V2ScanRelationPushDown(scan)).stats.sizeInBytes
+
+  /** The table itself, if this stands for it in DELETE, UPDATE or MERGE. */
+  def changedBy(operation: Table): Option[Table] = Some(operation).collect { case one: RowLevelOperationTable =>
+    one.table
+  }
+
+  /** Plans a part of a plan that the optimizer is at work on. */
+  def executionOf(spark: SparkSession, part: LogicalPlan): QueryExecution = {
+    val whole = Project(part.output, part)
+    whole.setAnalyzed()
+    spark.sessionState.executePlan(whole)
+  }
 
   def sameType(one: DataType, other: DataType): Boolean = DataType.equalsIgnoreCaseAndNullability(one, other)
 
