@@ -25,6 +25,7 @@ from bench.scenarios import (
     search_text,
     soak,
     spark,
+    spark_scale,
     spark_tpch,
     sweep,
     unserved,
@@ -80,5 +81,7 @@ BLOCKS: dict[str, Scenarios] = {
         "spark-planning": spark.planning,
         "spark-join": spark.join,
     },
+    "spark-simulated": {"spark-simulated": spark_scale.simulated},
+    "spark-cluster": {"spark-cluster": spark_scale.cluster},
     "spark-workload": {"spark-workload": spark_tpch.tpch},
 }

@@ -120,6 +120,12 @@ class TableWriter:
         file = self._data_writer.write(self.folder_of(day), rows, content=DataFileContent.DATA, partition=partition)
         return self._added(file)
 
+    def claiming(self, entry: Entry, rows: int, size: int) -> Entry:
+        """An entry that gives other figures for the same file."""
+        fields = ("content", "file_path", "file_format", "partition")
+        same = {field: getattr(entry.file, field) for field in fields}
+        return self._added(DataFile.from_args(record_count=rows, file_size_in_bytes=size, **same))
+
     def folder_of(self, day: int | None) -> Path:
         return self.data_folder if day is None else self.data_folder / f"day={day}"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -134,16 +134,20 @@ def join(context: Context) -> None:
 
 
 @contextmanager
-def session(context: Context) -> Iterator[SparkSession]:
+def session(
+    context: Context, settings: Mapping[str, object] | None = None, more_jars: Sequence[Path] = ()
+) -> Iterator[SparkSession]:
+    """Each has a JVM of its own, since the heap and the class path are fixed when that starts."""
+    usual = {"master": "local[*]", "driver.memory": "4g", "log.level": "ERROR"}
     try:
-        spark = testbed.start(context.scratch, {"master": "local[*]", "driver.memory": "4g", "log.level": "ERROR"})
+        spark = testbed.start(context.scratch, {**usual, **(settings or {})}, more_jars)
     except testbed.MissingRuntimeError as error:
         raise BenchError(f"Spark cannot run: {error}.") from None
     context.report.engine = f"Spark {spark.version}"
     try:
         yield spark
     finally:
-        spark.stop()
+        testbed.end(spark)
 
 
 def _view(spark: SparkSession, table: CachedTable) -> str:
