@@ -4,6 +4,9 @@ PYTHON ?= python3
 VENV := .venv
 BUILD := build/cmake
 SEAWEED := build/seaweedfs/bin/weed
+AZURITE := build/azurite/node_modules/.bin/azurite-blob
+GCS := build/gcs/fake-gcs-server
+STORES := $(SEAWEED) $(AZURITE) $(GCS)
 DOTNET := build/dotnet-sdk/lib/dotnet/dotnet
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
 DUCKDB_VERSIONS := $(shell sed -n 's/.*"duckdb==\(.*\)".*/\1/p' pyproject.toml)
@@ -52,28 +55,29 @@ demo: $(if $(wildcard $(VENV)/.installed),install,$(VENV)/.for-demo)
 test: test-duckdb test-duckdb-2 test-native test-spark
 
 # All that `test` and `lint` download and compile. These two may run with --jobs.
-test-setup: unit-programs $(FIXTURES) $(SEAWEED) build/duckdb-2/.done $(NATIVE) $(SHELLS) $(DOTNET) $(SPARK) $(OLDER_SPARK)
+test-setup: unit-programs $(FIXTURES) $(STORES) build/duckdb-2/.done $(NATIVE) $(SHELLS) $(DOTNET) $(SPARK) $(OLDER_SPARK)
 lint-setup: $(VENV)/.spark $(VENV)/.lint
 
-test-duckdb: unit $(SEAWEED)
+test-duckdb: unit $(STORES)
 	$(PYTEST_DUCKDB)
 
 # The same tests, but for those that need DuckDB's own extensions.
 test-duckdb-2: install $(VENV)/.test build/duckdb-2/.done
-	PYTHONPATH=$(abspath build/duckdb-2) $(PYTEST_DUCKDB) --ignore tests/python/s3 -m 'not official' -k 'not kill_at_a_random'
+	PYTHONPATH=$(abspath build/duckdb-2) $(PYTEST_DUCKDB) --ignore tests/python/s3 --ignore tests/python/stores \
+	  -m 'not official' -k 'not kill_at_a_random'
 
 test-native: install $(VENV)/.test $(NATIVE) $(SHELLS) $(DOTNET)
 	$(PYTEST) -n 2 --dist loadfile tests/python/native
 
-test-spark: install $(VENV)/.test $(SEAWEED) $(SPARK) $(OLDER_SPARK)
+test-spark: install $(VENV)/.test $(STORES) $(SPARK) $(OLDER_SPARK)
 	$(MAKE) --jobs 2 --keep-going --output-sync --no-print-directory test-spark-4.1 test-spark-3.5 test-spark-4.0
 
-test-spark-4.1: install $(VENV)/.test $(SEAWEED) $(SPARK)
+test-spark-4.1: install $(VENV)/.test $(STORES) $(SPARK)
 	$(PYTEST) tests/python/spark
 
-# The same tests, but for the longest and those of VARIANT, which came with Spark 4.
+# The same tests, but for the longest, those of VARIANT, which came with Spark 4, and those that need Hadoop 3.4.2.
 test-spark-3.5: install $(VENV)/.test $(SEAWEED) $(OLDER_SPARK)
-	PYTHONPATH=$(abspath build/pyspark-3.5) $(PYTEST) tests/python/spark -k 'not (cluster or history and delta or variants)'
+	PYTHONPATH=$(abspath build/pyspark-3.5) $(PYTEST) tests/python/spark -k 'not (cluster or history and delta or variants or clouds)'
 
 # It lies between the other two, so a few tests do: those that reach furthest into Spark, Iceberg and Delta.
 test-spark-4.0: install $(VENV)/.test $(OLDER_SPARK)
@@ -159,6 +163,19 @@ $(VENV)/.installed $(VENV)/.for-demo: $(VENV)/.build $(SOURCES)
 $(SEAWEED):
 	if command -v micromamba > /dev/null; then \
 	  $(call ALONE,conda) micromamba create --quiet --yes --prefix $(abspath build/seaweedfs) --channel conda-forge seaweedfs=4.18; \
+	fi
+
+# Without npm the Azure tests are skipped.
+$(AZURITE):
+	if command -v npm > /dev/null; then \
+	  npm install --silent --no-audit --no-fund --ignore-scripts --prefix build/azurite azurite@3.37.0; \
+	fi
+
+# Without Go the GCS tests are skipped. It compiles much faster without optimization.
+$(GCS):
+	if command -v go > /dev/null; then \
+	  GOBIN=$(abspath $(@D)) CGO_ENABLED=0 go install -gcflags 'all=-N -l -dwarf=false' -ldflags '-s -w' \
+	    github.com/fsouza/fake-gcs-server@v1.50.2; \
 	fi
 
 # Without micromamba the C# tests are skipped.

@@ -16,6 +16,7 @@ from bench.scenarios import (
     growth,
     history,
     kinds,
+    libraries,
     live,
     lookup,
     peers,
@@ -43,6 +44,7 @@ def _on_both_tables(*runs: Callable[..., None]) -> Scenarios:
 BLOCKS: dict[str, Scenarios] = {
     "fetch": {"fetch": fetch.fetch},
     "fetch-sweep": {"fetch-sweep": sweep.sweep},
+    "libraries": {"libraries": libraries.libraries},
     "fetch-s3": {"fetch-s3": remote_fetch.fetch_s3},
     "search": {"search": search.search},
     "search-text": {"search-text": search_text.search_text},

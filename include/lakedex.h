@@ -233,6 +233,10 @@ lakedex_code lakedex_maintain_index(lakedex_connection* connection, const char* 
 lakedex_code lakedex_verify_index(lakedex_connection* connection, const char* name, const lakedex_values* options,
                                   struct ArrowArrayStream* out);
 
+/* The data files of a table that may hold a row that meets a SQL condition. Options: snapshot, format, options.
+ * Columns: path, bytes, has_deletes. */
+lakedex_code lakedex_files(lakedex_connection* connection, const char* source, const char* where,
+                           const lakedex_values* options, struct ArrowArrayStream* out);
 /* The home's indexes. Options: source. Columns: name, source, kind, keys, include, layout, buckets, schema, location,
  * state, version, snapshot, bytes, coverage, sketches, text, disk_bytes. */
 lakedex_code lakedex_indexes(lakedex_connection* connection, const lakedex_values* options,

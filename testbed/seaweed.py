@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import socket
 import subprocess
-import time
-from contextlib import ExitStack
 from pathlib import Path
 
 from pyarrow.fs import S3FileSystem
+
+from testbed.servers import STARTUP_SECONDS, await_port, free_ports
 
 REGION = "us-east-1"
 BUCKET = "lake"
@@ -22,7 +21,6 @@ WAREHOUSE = "warehouse"
 SECRETS = {"owner": "owner-secret-1", "successor": "successor-secret-2", "reader": "reader-secret-3"}
 """By key id. The reader may not write."""
 
-_STARTUP_SECONDS = 120
 _PARTS = ("master", "volume", "filer", "s3")
 
 
@@ -46,7 +44,7 @@ class Seaweed:
     def __init__(self, weed: Path, folder: Path) -> None:
         self._weed, self._folder = weed, folder
         self._environment = {"HOME": str(folder), "TMPDIR": str(folder)}
-        self._ports = _free_ports(
+        self._ports = free_ports(
             [f"{part}.port{end}" for part in _PARTS for end in ("", ".grpc")] + ["s3.port.iceberg"]
         )
         self.port, self.catalog_port = self._ports["s3.port"], self._ports["s3.port.iceberg"]
@@ -87,7 +85,7 @@ class Seaweed:
         with (self._folder / "server.log").open("w") as log:
             self._process = subprocess.Popen(command, cwd=self._folder, env=self._environment, stdout=log, stderr=log)
         try:
-            self._await_start()
+            await_port(self._process, self.catalog_port, self._folder / "server.log")
             self.shell(f"s3tables.bucket -create -name {WAREHOUSE} -account admin")
             for bucket in (BUCKET, PUBLIC_BUCKET):
                 self.files.create_dir(bucket)
@@ -107,18 +105,9 @@ class Seaweed:
             input=command.encode(),
             env=self._environment,
             capture_output=True,
-            timeout=_STARTUP_SECONDS,
+            timeout=STARTUP_SECONDS,
             check=True,
         )
-
-    def _await_start(self) -> None:
-        deadline = time.monotonic() + _STARTUP_SECONDS
-        while self._process.poll() is None and time.monotonic() < deadline:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self.catalog_port)) == 0:
-                    return
-            time.sleep(0.1)
-        raise RuntimeError(f"SeaweedFS did not start:\n{(self._folder / 'server.log').read_text()[-2000:]}")
 
 
 def _identities() -> list[dict[str, object]]:
@@ -131,8 +120,3 @@ def _identities() -> list[dict[str, object]]:
         for key, secret in SECRETS.items()
     ]
     return [*users, {"name": "anonymous", "actions": [f"Admin:{WAREHOUSE}", f"Read:{PUBLIC_BUCKET}"]}]
-
-
-def _free_ports(names: list[str]) -> dict[str, int]:
-    with ExitStack() as held:
-        return {name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names}

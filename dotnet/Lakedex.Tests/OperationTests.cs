@@ -39,6 +39,7 @@ internal static class OperationTests
         True(await dex.PurgeIndexAsync("i", dryRun: true) is { Changed: false, Rows: 0 });
         True(await dex.PurgeTableAsync("people", dryRun: true) is [{ Changed: false, Rows: 0 }]);
         True(await dex.AuditAsync("people", "id = 42") is [{ Name: "i", State: "ACTIVE", Matches: 1 }]);
+        True(await dex.FilesAsync("people", "id = 42") is [{ Bytes: > 0, HasDeletes: false }]);
         True(await dex.VerifyIndexAsync("i") is { Ok: true });
         True(await dex.StatusAsync(source: "people") is [{ Ok: true, Due: [] }]);
         True(await dex.HistoryAsync("i") is [{ Operation: "create" }, ..]);

@@ -155,6 +155,17 @@ public sealed record Finding
     public required string Message { get; init; }
 }
 
+/// <summary>A data file of a table.</summary>
+public sealed record DataFile
+{
+    /// <summary>Its path or URL.</summary>
+    public required string Path { get; init; }
+    /// <summary>Its size.</summary>
+    public required long Bytes { get; init; }
+    /// <summary>Whether the table may have deleted some of its rows.</summary>
+    public required bool HasDeletes { get; init; }
+}
+
 /// <summary>The result of checking an index.</summary>
 public sealed record Verification
 {

@@ -83,6 +83,12 @@ public sealed partial class LakedexConnection
         string source, bool dryRun, CancellationToken cancellationToken = default) =>
         Task.Run(() => PurgeTable(source, dryRun, cancellationToken), cancellationToken);
 
+    /// <inheritdoc cref="Files"/>
+    public Task<IReadOnlyList<DataFile>> FilesAsync(
+        string source, string where, long? snapshot = null, SourceOptions? reading = null,
+        CancellationToken cancellationToken = default) =>
+        Task.Run(() => Files(source, where, snapshot, reading, cancellationToken), cancellationToken);
+
     /// <inheritdoc cref="Audit"/>
     public Task<IReadOnlyList<Finding>> AuditAsync(
         string source, string where, CancellationToken cancellationToken = default) =>

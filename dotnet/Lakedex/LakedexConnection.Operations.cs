@@ -119,6 +119,14 @@ public sealed unsafe partial class LakedexConnection
             (dex, options, rows) => Native.lakedex_verify_index(dex, Text(name), options, rows),
             [("repair", repair)], cancellationToken)[0];
 
+    /// <summary>The data files that may hold a row that meets the SQL condition <paramref name="where"/>.</summary>
+    public IReadOnlyList<DataFile> Files(
+        string source, string where, long? snapshot = null, SourceOptions? reading = null,
+        CancellationToken cancellationToken = default) =>
+        Call<DataFile>(
+            (dex, options, rows) => Native.lakedex_files(dex, Text(source), Text(where), options, rows),
+            [("snapshot", snapshot), .. reading?.Reading() ?? []], cancellationToken);
+
     /// <summary>The home's indexes, or those of one table, deleted ones included.</summary>
     public IReadOnlyList<IndexInfo> Indexes(string? source = null, CancellationToken cancellationToken = default) =>
         Call<IndexInfo>(Native.lakedex_indexes, [("source", source)], cancellationToken);

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypedDict, cast
 
@@ -22,9 +23,10 @@ from lakedex._arguments import (
     sketch_map,
     workload_texts,
 )
-from lakedex._errors import UsageError, translated_errors
+from lakedex._errors import UnsupportedError, UsageError, translated_errors
 from lakedex._extension import load
 from lakedex._interrupt import interruptibly
+from lakedex._readers.table import TableReader
 from lakedex._records import (
     Analysis,
     Change,
@@ -37,15 +39,19 @@ from lakedex._records import (
     IndexUsage,
     IndexVersion,
     Listing,
+    MatchingFile,
     R,
     Reason,
     TimedChange,
     Verification,
 )
-from lakedex._sources import Source, source_text
+from lakedex._sources import Source, source_as_loaded, source_text
 
 if TYPE_CHECKING:
+    import polars as pl
+    import pyarrow as pa
     from duckdb import DuckDBPyConnection
+    from pyiceberg.expressions import BooleanExpression
     from pyspark.sql import SparkSession
     from typing_extensions import Unpack
 
@@ -58,6 +64,14 @@ class _WhatIfOptions(TypedDict, total=False):
     false_positive_rate: float | None
     format: str | None
     partitions: str | None
+
+
+@contextmanager
+def _needing(call: str, extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise UnsupportedError(f"{call} needs {error.name}. Run: pip install {extra} pyarrow") from error
 
 
 class Client:
@@ -95,7 +109,7 @@ class Client:
     ) -> Change:
         """Indexes the table at `source` by `keys`, and stores the columns of `include` beside them.
 
-        `source` is a path, a URL, `catalog.namespace.table`, or a PyIceberg table.
+        `source` is a path, a URL, `catalog.namespace.table`, or a table of PyIceberg or delta-rs.
         Columns are written as in SQL. `partitions` is a SQL predicate: only matching files are covered.
         `layout` is `sorted`, `hash` or `zorder`. A `skipping` index has no keys, but `sketches`: for each column
         `minmax`, `bloom` or `values`, or a list of them.
@@ -348,6 +362,63 @@ class Client:
             format=format,
             options=dict(options) if options else None,
         )
+
+    def files(
+        self,
+        source: Source,
+        where: str,
+        *,
+        snapshot: int | None = None,
+        format: str | None = None,
+        options: Mapping[str, object] | None = None,
+    ) -> list[str]:
+        """The paths of the data files that may hold a row that meets the SQL condition.
+
+        Whoever reads them must still apply the condition, and the table's deletes.
+        """
+        table, loaded = self._as_loaded(source)
+        found = self._all(
+            MatchingFile,
+            "files",
+            table,
+            checked_text("where", where),
+            snapshot=loaded if snapshot is None else snapshot,
+            format=format,
+            options=dict(options) if options else None,
+        )
+        return [file.path for file in found]
+
+    def to_polars(self, source: Source, *, snapshot_id: int | None = None) -> pl.LazyFrame:
+        """The table as a LazyFrame whose filters, columns and limit reach its indexes."""
+        with _needing("to_polars", "polars"):
+            from lakedex._readers.for_polars import lazy_frame
+        return lazy_frame(self._reader(source, snapshot_id))
+
+    def scan(
+        self,
+        source: Source,
+        row_filter: str | BooleanExpression = "true",
+        selected_fields: Sequence[str] = ("*",),
+        case_sensitive: bool = True,
+        snapshot_id: int | None = None,
+        *,
+        limit: int | None = None,
+    ) -> pa.Table:
+        """What PyIceberg's `Table.scan(…).to_arrow()` gives for these arguments, from a table of any format."""
+        with _needing("scan", "pyiceberg"):
+            from lakedex._readers.for_pyiceberg import scan
+        if limit is not None and (isinstance(limit, bool) or not isinstance(limit, int) or limit < 0):
+            raise UsageError(f"limit must be a number of rows, not {limit!r}.")
+        if not (selected := column_list("selected_fields", selected_fields)):
+            raise UsageError("selected_fields must name a column, or '*'.")
+        return scan(self._reader(source, snapshot_id), row_filter, selected, case_sensitive, limit)
+
+    def _reader(self, source: Source, snapshot: int | None) -> TableReader:
+        table, loaded = self._as_loaded(source)
+        return TableReader(self._con, table, loaded if snapshot is None else snapshot)
+
+    def _as_loaded(self, source: Source) -> tuple[str, int | None]:
+        return source_as_loaded(self._con, source)
 
     def _table(self, source: Source) -> str:
         return source_text(self._con, source)

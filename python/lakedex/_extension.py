@@ -114,12 +114,20 @@ def _check_loadable(allows_unsigned: bool) -> None:
 def _register_callbacks(file: str) -> object:
     import ctypes
 
+    from lakedex._azure import change_blob
+    from lakedex._catalogs import find_table
+    from lakedex._lending import lent
     from lakedex._orc import READER
 
     def log(message: bytes) -> None:
         logging.getLogger("lakedex").warning("%s", message.decode(errors="replace"))
 
-    callbacks = {"warning_handler": ctypes.CFUNCTYPE(None, ctypes.c_char_p)(log), "orc_reader": READER}
+    callbacks = {
+        "warning_handler": ctypes.CFUNCTYPE(None, ctypes.c_char_p)(log),
+        "orc_reader": READER,
+        "azure_writer": lent(change_blob),
+        "catalogs": lent(find_table),
+    }
     for name, callback in callbacks.items():
         register = ctypes.CDLL(file)[f"lakedex_set_{name}"]
         register.argtypes, register.restype = [ctypes.c_void_p], None

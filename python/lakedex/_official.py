@@ -30,9 +30,9 @@ def load_reader(con: DuckDBPyConnection, table_format: str) -> bool:
     return True
 
 
-def load_httpfs(con: DuckDBPyConnection) -> None:
-    """Loads pip's copy, if there is one. DuckDB loads its own when a URL needs it."""
-    if packaged := packaged_extension("httpfs"):
+def load_packaged(con: DuckDBPyConnection, name: str) -> None:
+    """Loads pip's copy of httpfs or azure, if there is one. DuckDB loads its own when a URL needs it."""
+    if packaged := packaged_extension(name):
         con.execute(f"LOAD {literal(packaged)}")
 
 

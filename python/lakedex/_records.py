@@ -138,6 +138,15 @@ class TimedChange(Change):
 
 
 @dataclass(frozen=True)
+class MatchingFile(Record):
+    _listed = ("path", "bytes", "has_deletes")
+
+    path: str
+    bytes: int
+    has_deletes: bool
+
+
+@dataclass(frozen=True)
 class Finding(Record):
     """What an audit found in one index."""
 
@@ -189,7 +198,7 @@ class Explanation(Record):
     bytes_read: int | None
     """Measured; None without `profile`."""
     requests: int | None
-    """To S3, measured; None without `profile`."""
+    """To object stores, measured; None without `profile`."""
 
     def __repr__(self) -> str:
         return self.text

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from lakedex._advice import Advice, Recommendation, SkippedQuery
 from lakedex._arguments import checked_text, path_text, workload_texts
@@ -141,6 +141,12 @@ class SparkClient(Client):
         if not isinstance(source, str | os.PathLike):
             raise UsageError(f"source must be a table's name, a path or a DataFrame, not {type(source).__name__}.")
         return path_text("source", source)
+
+    def _as_loaded(self, source: Any) -> tuple[Any, None]:
+        return self._table(source), None
+
+    def _reader(self, source: Any, snapshot: int | None) -> NoReturn:
+        raise UnsupportedError(_NEEDS_DUCKDB)
 
     def _query(self, query: Any) -> Any:
         if not (_is_frame(query) or isinstance(query, str)):

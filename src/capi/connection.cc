@@ -144,6 +144,11 @@ lakedex_code lakedex_audit(lakedex_connection* connection, const char* source, c
   return Call(__func__, connection, {{"source", source}, {"where", where}}, options, out);
 }
 
+lakedex_code lakedex_files(lakedex_connection* connection, const char* source, const char* where,
+                           const lakedex_values* options, ArrowArrayStream* out) {
+  return Call(__func__, connection, {{"source", source}, {"where", where}}, options, out);
+}
+
 lakedex_code lakedex_maintain_index(lakedex_connection* connection, const char* name, const lakedex_values* options,
                                     ArrowArrayStream* out) {
   return Call(__func__, connection, {{"name", name}}, options, out);

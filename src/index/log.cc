@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "storage/azure_url.h"
 #include "storage/path.h"
 
 namespace lakedex {
@@ -58,7 +59,12 @@ Log::Tail Log::TailFrom(Store& store, int64_t known) const {
   if (IsRemote(folder_)) {
     // One listing does the work of many probes, unless the log is long.
     const std::string after = known > 0 ? PathOf(known - 1).substr(folder_.size() + 1) : "";
-    const std::vector<StoredFile> files = store.ListFiles(folder_, {.after = after, .limit = kListed});
+    // On Azure, of the hundred entries that differ from the known one in their last two digits.
+    constexpr int64_t kHundred = 100;
+    std::string prefix = PathOf(std::max<int64_t>(known, 0)).substr(folder_.size() + 1);
+    prefix.erase(prefix.find('.') - 2);
+    const std::vector<StoredFile> files =
+        store.ListFiles(folder_, {.after = after, .limit = kListed, .prefix = prefix});
     for (const StoredFile& file : files) {
       const int64_t number = ParseInteger(file.name.substr(0, file.name.find('.'))).value_or(-1);
       if (number < 0 || file.path != PathOf(number)) continue;
@@ -66,7 +72,7 @@ Log::Tail Log::TailFrom(Store& store, int64_t known) const {
       tail.last = number;
       tail.last_version = file.info.version;
     }
-    if (files.size() < kListed) return tail;
+    if (files.size() < kListed && !(IsAzurePath(folder_) && tail.last % kHundred == kHundred - 1)) return tail;
   } else {
     tail.known_version = VersionOf(store, known);
   }

@@ -2,6 +2,7 @@
 
 #include "index/pages/packed_map.h"
 #include "maintenance/exchange.h"
+#include "planner/request.h"
 #include "table/io.h"
 
 namespace lakedex {
@@ -75,6 +76,9 @@ class Engine : public Host {
   }
   // What a condition in the engine's SQL says about the columns.
   virtual Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) = 0;
+  // The user's say, for an operation that plans as a query does.
+  virtual PlanOptions plan_options() { return {}; }
+  virtual bool guesses_versions() { return false; }
   // For a progress display: about this many more entries will be read.
   virtual void ExpectRows(uint64_t rows) = 0;
   // This many of them are done, which a kind has read itself.

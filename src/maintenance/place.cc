@@ -6,6 +6,7 @@
 
 #include "maintenance/lookup.h"
 #include "maintenance/removal.h"
+#include "storage/azure_url.h"
 #include "storage/path.h"
 #include "table/open.h"
 
@@ -23,9 +24,11 @@ std::string_view BaseOf(std::string_view path) {
   return HasWildcard(path) ? ParentOf(path.substr(0, path.find_first_of(kWildcards))) : path;
 }
 
-// s3a:// and s3n:// are other spellings of s3://.
+// Each cloud's URLs have several spellings.
 std::string Comparable(std::string_view path) {
   const std::string_view scheme = RemoteScheme(path);
+  if (IsAzurePath(path)) return AzureUrl(std::string(path)).AsBlob();
+  if (scheme == "gcs") return Concat("gs", path.substr(scheme.size()));
   return scheme.starts_with("s3") ? Concat("s3", path.substr(scheme.size())) : std::string(path);
 }
 

@@ -9,13 +9,14 @@ void AddUpkeepOperations(std::vector<Operation>& all);
 void AddErasureOperations(std::vector<Operation>& all);
 void AddInspectionOperations(std::vector<Operation>& all);
 void AddAnalysisOperations(std::vector<Operation>& all);
+void AddFileOperations(std::vector<Operation>& all);
 void AddUsageOperations(std::vector<Operation>& all);
 
 const std::vector<Operation>& Operations() {
   static const std::vector<Operation> kAll = [] {
     std::vector<Operation> all;
     for (const auto add : {AddCreateOperations, AddUpkeepOperations, AddErasureOperations, AddInspectionOperations,
-                           AddAnalysisOperations, AddUsageOperations})
+                           AddAnalysisOperations, AddFileOperations, AddUsageOperations})
       add(all);
     return all;
   }();

@@ -66,7 +66,7 @@ std::string ReportOfImagined(const Imagined& imagined) {
 
 std::string ReportOfRun(const PlanFiles& run, uint64_t bytes, uint64_t requests) {
   return Concat("Read by the query: ", bytes, " bytes of ", Count(run.index_files.size(), "index file"), " and ",
-                Count(run.data_files.size(), "data file"), ", with ", requests, " requests to S3\n");
+                Count(run.data_files.size(), "data file"), ", with ", requests, " requests to object stores\n");
 }
 
 }  // namespace lakedex

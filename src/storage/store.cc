@@ -2,12 +2,23 @@
 
 #include <algorithm>
 
+#include "common/calendar.h"
 #include "common/error.h"
 #include "common/limits.h"
+#include "common/random.h"
 #include "common/text.h"
 #include "storage/path.h"
 
 namespace lakedex {
+
+std::string FileInfo::LastingVersion() const {
+  return settled_ms > 0 && settled_ms > NowMillis() ? version + RandomToken() : version;
+}
+
+void FailWithoutConditionalWrites(std::string_view place, std::string_view header) {
+  Fail(ErrorKind::kUnsupported, "The store at ", place, " does not honour ", header, ", so two writers could ",
+       "overwrite each other's commits. Put the home on a store with conditional writes, or in a local folder.");
+}
 
 size_t ReadersFor(std::string_view path, size_t for_local) {
   return IsRemote(path) ? std::max(for_local, kRequestsAtOnce) : for_local;

@@ -18,6 +18,11 @@ struct FileInfo {
   std::string version;
   // Whether the store keeps a file's bytes after it was removed.
   bool keeps_versions = false;
+  // Where a version is only a size and a coarse time: until then, a change might leave it as it is.
+  int64_t settled_ms = 0;
+
+  // Stands for the bytes that are read from now on. Before the version has settled, it equals no other.
+  std::string LastingVersion() const;
 };
 
 struct StoredFile {
@@ -33,6 +38,8 @@ struct Listing {
   NameTest wanted;
   std::string after;
   size_t limit = SIZE_MAX;
+  // Azure cannot start at `after`. To keep its answer short, it leaves out the names that do not start with this.
+  std::string prefix;
 };
 
 // A remote store answers slowly, but many requests at a time.
@@ -46,6 +53,9 @@ using RangeReader = std::function<void(uint64_t offset, std::span<char> out)>;
 
 // For a store's Read, as soon as it knows the size.
 void RequireMetadataSize(const std::string& path, uint64_t size);
+
+// For a store that has taken a second write of one name, despite `header`.
+[[noreturn]] void FailWithoutConditionalWrites(std::string_view place, std::string_view header);
 
 enum class PutResult : uint8_t { kCreated, kExists, kUnknown };
 

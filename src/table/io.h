@@ -117,6 +117,9 @@ class Host {
       if (positions.Contains(position)) visit(position, row);
     });
   }
+  // Whether it may take a second or two longer, for an answer that lasts: see FileInfo::settled_ms.
+  virtual bool may_wait() { return false; }
+  virtual bool NamesDuckLakeTable(const std::string& /*source*/) { return false; }
   // The table's current state, if `source` names one of the host's catalogs. Fails if that has no such table.
   virtual std::optional<CatalogTable> FindInCatalog(const std::string& /*source*/) { return std::nullopt; }
   // The names of all tables of the catalog that `source` names, if any.

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "storage/azure_url.h"
 #include "storage/path.h"
 #include "storage/recheck.h"
+#include "table/ducklake.h"
 #include "table/files/open_files.h"
 #include "table/formats.h"
 #include "table/iceberg/iceberg_snapshot.h"
@@ -30,7 +32,8 @@ std::string DetectTable(Store& store, const std::string& path) {
 bool MayBeSuperseded(const Io& io, const std::string& path, const std::string& format) {
   const std::span earlier(TableFormats().begin(), std::ranges::find(TableFormats(), format, &TableFormat::name));
   if (earlier.empty() || !Recheck::IsDue(io.cache, path)) return false;
-  if (earlier.size() == 1 || !IsRemote(path)) {
+  // On Azure, a folder's listing has all that is within it.
+  if (earlier.size() == 1 || !IsRemote(path) || IsAzurePath(path)) {
     return std::ranges::any_of(earlier, [&](const TableFormat& one) { return one.is_at(io.store, path); });
   }
   // One request answers for all of them.
@@ -89,8 +92,10 @@ bool MayNameCatalogTable(std::string_view source) {
 std::shared_ptr<const Snapshot> OpenTable(const Io& io, const Source& source, const SnapshotChoice& choice) {
   const std::string& name = source.path;
   if (name.empty()) Fail(ErrorKind::kUsage, "The source is empty. Give a table's folder, or a file, folder or glob.");
+  if (ducklake::IsCatalogPath(name)) ducklake::Refuse("The source");  // it may hold a database's password
   RequirePlainUrl(name);
   const std::string path = AbsolutePath(name);
+  if (io.host.NamesDuckLakeTable(name) && !io.store.Stat(path)) ducklake::Refuse(Quote(name));
   if (MayNameCatalogTable(name)) {
     if (auto table = io.host.FindInCatalog(name)) {
       return iceberg::OpenMetadata(io, {.path = table->metadata_path, .catalog_name = table->name}, choice,
@@ -98,8 +103,8 @@ std::shared_ptr<const Snapshot> OpenTable(const Io& io, const Source& source, co
     }
     if (!io.store.Stat(path)) {
       Fail(ErrorKind::kNotFound, "There is no table at ", Quote(name), ". If it is in a catalog, ATTACH that with ",
-           "TYPE iceberg first (on the command line, with --init), and write catalog.namespace.table, with a nested ",
-           "namespace in double quotes.");
+           "TYPE iceberg first (on the command line, with --init), or name it in PyIceberg's configuration. Then ",
+           "write catalog.namespace.table, with a nested namespace in double quotes.");
     }
   }
   return source.format.empty() ? OpenDetected(io, path, source, choice)

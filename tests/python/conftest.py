@@ -23,7 +23,7 @@ def isolated_environment(tmp_path, monkeypatch):
     """Keeps tests away from the developer's own home and settings."""
     monkeypatch.setenv("LAKEDEX_HOME", str(tmp_path / "default-home"))
     for name in list(os.environ):
-        if name.startswith("AWS_") or name.lower() in (
+        if name.startswith(("AWS_", "AZURE_", "GOOGLE_", "PYICEBERG_")) or name.lower() in (
             "lakedex_enabled",
             "lakedex_record_usage",
             "http_proxy",

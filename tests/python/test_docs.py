@@ -2,6 +2,8 @@
 
 import logging
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -60,3 +62,15 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
+
+
+@pytest.mark.slow
+def test_the_tour():
+    told = subprocess.run([sys.executable, ROOT / "examples/tour.py"], capture_output=True, text=True, check=True)
+    assert told.stderr == ""
+    assert re.findall(r"attempt (\d+): paid", told.stdout) == ["123456", "400000"]
+    declined = re.findall(r"attempt (\d+): card declined", told.stdout)
+    assert sorted(map(int, declined)) == list(range(500, 450_000, 99_991))
+    plans = re.findall(r"Indexes: \['(\w+)'\]\. Data files: (\d) of (\d)", told.stdout)
+    assert plans == [("by_order", "1", "8"), ("by_order", "1", "9"), ("find", "5", "9")]
+    assert re.search(r"may be the customer's: [1-9]\d*\n   After the purge: 0\n", told.stdout)

@@ -92,6 +92,17 @@ def test_a_table_of_which_nothing_is_covered_any_more(lake, stale):
     assert located(lake.check(stale, "id = 5000", uses=None)) == (0, 0)
 
 
+def test_plain_files_that_were_all_written_anew(lake, tmp_path):
+    table, ids = Files(tmp_path / "files", "parquet"), np.arange(200_000)
+    table.write("a", {"id": [1], "n": [1]})
+    lake.create("i", table, ["id"], ["n"])
+    table.write("a", {"id": ids, "n": ids + 1})
+    query = f"SELECT n FROM read_parquet({literal(table.root / '*.parquet')}) WHERE id = 7"
+    for _ in range(3):
+        assert lake.con.execute(query).fetchall() == [(8,)]
+    assert located(lake.dex.explain(query)) == (1, 0)
+
+
 @pytest.mark.parametrize("kind", VALUES)
 def test_every_value_of_every_key_type(lake, new_table, kind):
     properties = {"write.metadata.metrics.default": "none"}

@@ -144,6 +144,10 @@ internal static unsafe partial class Native
         ConnectionHandle connection, string source, string where, ValuesHandle options, ArrowArrayStream* rows);
 
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Code lakedex_files(
+        ConnectionHandle connection, string source, string where, ValuesHandle options, ArrowArrayStream* rows);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Code lakedex_maintain_index(
         ConnectionHandle connection, string name, ValuesHandle options, ArrowArrayStream* rows);
 

@@ -30,6 +30,7 @@ def add_all(add: AddCommand) -> None:
         _add_advice,
         _add_create,
         _add_queries,
+        _add_files,
         _add_inspection,
         _add_maintenance,
         _add_watch,
@@ -186,6 +187,15 @@ def _add_queries(add: AddCommand) -> None:
     explain.add_argument("--profile", action="store_true", help="run the query, and count the bytes that it reads")
     for command in (explain, why_not):
         _add_parameters(command)
+
+
+def _add_files(add: AddCommand) -> None:
+    about = "list the data files that may hold certain rows"
+    command = add("files", inspection.files, about, "TABLE --where SQL", 'lake/events --where "id = 42"')
+    command.add_argument("source", metavar="TABLE", help="a table's folder or catalog name, or a file, folder or glob")
+    command.add_argument("--where", required=True, metavar="SQL", help="a condition on the table's columns")
+    command.add_argument("--snapshot", type=int, metavar="ID", help="default: the current one")
+    _add_reader_options(command)
 
 
 def _add_inspection(add: AddCommand) -> None:

@@ -1,4 +1,4 @@
-"""Commands that only look: list, describe, history, status, audit, analyze, explain and why-not."""
+"""Commands that only look: list, describe, history, status, audit, files, analyze, explain and why-not."""
 
 from __future__ import annotations
 
@@ -74,6 +74,17 @@ def audit(args: Namespace) -> int:
     lines = "\n".join(f"{each.name} ({each.state.lower()}): {each.message}" for each in found)
     output.show(args, found, lines or f"No index in {session.home()} was made of {args.source}.")
     return 1 if any(each.matches for each in found) else 0
+
+
+def files(args: Namespace) -> int:
+    session = Session(args)
+    with session.progress("files"):
+        paths = session.dex.files(
+            args.source, args.where, snapshot=args.snapshot, format=args.format, options=dict(args.option)
+        )
+    if paths or args.json:
+        output.show(args, paths, "\n".join(paths))
+    return 0
 
 
 def analyze(args: Namespace) -> int:

@@ -14,7 +14,7 @@ from lakedex._errors import Error, UsageError, translated_errors
 from lakedex._extension import connect
 from lakedex._interrupt import interruptibly
 from lakedex._lakedex import Lakedex
-from lakedex._official import load_httpfs, load_reader
+from lakedex._official import load_packaged, load_reader
 from lakedex.cli import output
 from lakedex.cli.files import read_text
 
@@ -37,7 +37,9 @@ class Session:
             for table_format in ("iceberg", "delta"):
                 if table_format in (script + sql).lower():
                     load_reader(self.con, table_format)
-            load_httpfs(self.con)
+            load_packaged(self.con, "httpfs")
+            if "azure" in (script + sql).lower():
+                load_packaged(self.con, "azure")
         if script:
             try:
                 with translated_errors():

@@ -63,7 +63,7 @@ void SetCacheSize(ClientContext& context, db::SetScope /*scope*/, Value& value) 
 void RegisterSettings(db::DBConfig& config) {
   const LogicalType names = LogicalType::LIST(LogicalType::VARCHAR);
   const Value no_names = Value::LIST(LogicalType::VARCHAR, {});
-  config.AddExtensionOption("lakedex_home", "The folder or s3:// prefix that holds the indexes", LogicalType::VARCHAR,
+  config.AddExtensionOption("lakedex_home", "The folder or URL that holds the indexes", LogicalType::VARCHAR,
                             Value(DefaultHome()), SetHome, db::SetScope::GLOBAL);
   config.AddExtensionOption("lakedex_enabled", "Whether queries use indexes", LogicalType::BOOLEAN,
                             Value::BOOLEAN(true));
@@ -86,6 +86,24 @@ void RegisterSettings(db::DBConfig& config) {
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+std::string SettingText(ClientContext& context, const std::string& name) {
+  Value value;
+  return context.TryGetCurrentSetting(Name(name), value) && !value.IsNull() ? value.ToString() : "";
+}
+
+void CopySettings(ClientContext& from, ClientContext& to) {
+  for (const auto& [setting, option] : db::DBConfig::GetConfig(from).GetExtensionSettings()) {
+    const std::string& name = TextOf(setting);
+    const bool is_network = name.starts_with("s3_") || name.starts_with("http_") || name.starts_with("azure_") ||
+                            name.find("cert") != std::string::npos;
+    const bool is_of_plans = name.starts_with("lakedex_") || name == "unsafe_enable_version_guessing";
+    Value value;
+    if ((is_network || is_of_plans) && from.TryGetCurrentSetting(setting, value)) {
+      db::ClientConfig::GetConfig(to).user_settings.SetUserSetting(option.setting_index.GetIndex(), std::move(value));
+    }
+  }
 }
 
 Home HomeOf(ClientContext& context) {

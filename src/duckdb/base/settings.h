@@ -15,6 +15,10 @@ void RegisterSettings(db::DBConfig& config);
 
 // Empty if it is not set.
 std::string Environment(const char* name);
+// Of any setting. Empty if it has no value.
+std::string SettingText(ClientContext& context, const std::string& name);
+// Gives a helper connection the settings of the user's: lakedex's own, and those of the network.
+void CopySettings(ClientContext& from, ClientContext& to);
 Home HomeOf(ClientContext& context);
 bool IsEnabled(ClientContext& context);
 bool RecordsUsage(ClientContext& context);
@@ -65,7 +69,7 @@ class StatementState : public db::ClientContextState {
   // For that, the indexes of the scans that only DuckDB's own readers can serve.
   std::vector<Rejection> left_to_reader;
   std::atomic<uint64_t> bytes_read = 0;
-  // To S3.
+  // To object stores.
   std::atomic<uint64_t> requests = 0;
   // Makes the bind of an attached table's scan do nothing.
   bool defers_catalog_scans = false;

@@ -13,17 +13,11 @@ struct TableName {
 };
 
 std::optional<TableName> ParseName(ClientContext& context, const std::string& source) {
-  if (source.find('.') == std::string::npos || source.starts_with('/')) return std::nullopt;
-  Names parts;
-  try {
-    parts = db::QualifiedName::ParseComponents(source);
-  } catch (const db::ParserException&) {
-    return std::nullopt;
-  }
-  if (parts.size() != 3 || parts.front().empty()) return std::nullopt;
-  auto catalog = db::Catalog::GetCatalogEntry(context, parts.front());
+  const std::vector<std::string> parts = PartsOfName(source);
+  if (parts.size() != 3) return std::nullopt;
+  auto catalog = db::Catalog::GetCatalogEntry(context, Name(parts.front()));
   if (!catalog || catalog->GetCatalogType() != "iceberg") return std::nullopt;
-  return TableName{*catalog, parts[1], parts[2]};
+  return TableName{*catalog, Name(parts[1]), Name(parts[2])};
 }
 
 template <typename Ask>
@@ -41,6 +35,22 @@ auto Asking(const std::string& name, const Ask& ask) -> decltype(ask()) {
 }
 
 }  // namespace
+
+std::vector<std::string> PartsOfName(const std::string& source) {
+  if (source.find('.') == std::string::npos || source.starts_with('/')) return {};
+  try {
+    std::vector<std::string> parts = TextsOf(db::QualifiedName::ParseComponents(source));
+    return parts.empty() || parts.front().empty() ? std::vector<std::string>() : parts;
+  } catch (const db::ParserException&) {
+    return {};
+  }
+}
+
+bool IsInDuckLake(ClientContext& context, const std::string& source) {
+  const std::vector<std::string> parts = PartsOfName(source);
+  auto catalog = parts.empty() ? nullptr : db::Catalog::GetCatalogEntry(context, Name(parts.front()));
+  return catalog && catalog->GetCatalogType() == "ducklake";
+}
 
 db::optional_ptr<db::TableCatalogEntry> FindCatalogTable(ClientContext& context, const std::string& source) {
   const auto name = ParseName(context, source);

@@ -6,6 +6,10 @@
 
 namespace lakedex::duck {
 
+// Of a name such as catalog."name space".table. None if it is no such name.
+std::vector<std::string> PartsOfName(const std::string& source);
+bool IsInDuckLake(ClientContext& context, const std::string& source);
+
 // The tables of catalogs that DuckDB's own Iceberg extension has attached.
 
 // Null unless `source` is catalog.namespace.table with such a catalog. Fails if that has no such table.

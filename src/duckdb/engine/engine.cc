@@ -9,6 +9,7 @@
 #include "duckdb/base/time_zone.h"
 #include "duckdb/base/values.h"
 #include "duckdb/catalog/catalog_tables.h"
+#include "duckdb/catalog/lent_catalogs.h"
 #include "duckdb/entries/entry_reader.h"
 #include "duckdb/entries/exchange.h"
 #include "duckdb/entries/write_sorted.h"
@@ -34,6 +35,7 @@ void VisitRows(DataChunk& chunk, const std::function<void(std::span<const Scalar
 
 DuckEngine::DuckEngine(ClientContext& context, Task task)
     : context_(context),
+      task_(task),
       database_(Database::Of(context)),
       store_(context, *database_, task == Task::kQuery ? HomeOf(context).path() : ""),
       io_{store_, database_->cache, *this, database_->known_damage} {}
@@ -140,12 +142,28 @@ int64_t DuckEngine::LocalTimeOf(int64_t instant) {
   return LocalTimeIn(context_, instant);
 }
 
+PlanOptions DuckEngine::plan_options() {
+  return PlanOptionsOf(context_);
+}
+
+bool DuckEngine::guesses_versions() {
+  return GuessesVersions(context_);
+}
+
+bool DuckEngine::NamesDuckLakeTable(const std::string& source) {
+  return IsInDuckLake(context_, source);
+}
+
 std::optional<CatalogTable> DuckEngine::FindInCatalog(const std::string& source) {
-  auto table = FindCatalogTable(context_, source);
-  if (!table) return std::nullopt;
-  AcceptVendedCredentials(context_, *table);
-  store_.RenewThrough(source);
-  return CatalogTable{QualifiedNameOf(*table), MetadataLocationOf(context_, *table)};
+  std::optional<CatalogTable> found;
+  if (auto table = FindCatalogTable(context_, source)) {
+    AcceptVendedCredentials(context_, *table);
+    found = CatalogTable{QualifiedNameOf(*table), MetadataLocationOf(context_, *table)};
+  } else {
+    found = FindInLentCatalog(context_, source);
+  }
+  if (found) store_.RenewThrough(source);
+  return found;
 }
 
 std::vector<std::string> DuckEngine::TablesBeside(const std::string& source) {

@@ -40,6 +40,8 @@ class DuckEngine : public Engine {
   std::string time_zone() override;
   int64_t InstantOf(int64_t local_time) override;
   int64_t LocalTimeOf(int64_t instant) override;
+  bool may_wait() override { return task_ == Task::kOperation; }
+  bool NamesDuckLakeTable(const std::string& source) override;
   std::optional<CatalogTable> FindInCatalog(const std::string& source) override;
   std::vector<std::string> TablesBeside(const std::string& source) override;
 
@@ -47,6 +49,8 @@ class DuckEngine : public Engine {
   std::vector<Digest> Digests(const Io& io, const EntrySource& source) override;
   std::unique_ptr<Exchange> Scatter(const Io& io, const EntrySource& source, size_t partitions) override;
   Condition ParseCondition(const std::string& sql, const std::vector<Field>& columns) override;
+  PlanOptions plan_options() override;
+  bool guesses_versions() override;
   void ExpectRows(uint64_t rows) override { expected_rows_ += rows; }
   void FinishRows(uint64_t rows) override { steps_ += 2 * rows; }
   std::string Show(const Scalar& value, const Field& column) override;
@@ -57,6 +61,7 @@ class DuckEngine : public Engine {
                   const std::function<void(DataChunk&)>& visit);
 
   ClientContext& context_;
+  Task task_;
   db::shared_ptr<Database> database_;
   Stores store_;
   Io io_;

@@ -6,8 +6,8 @@
 
 #include "duckdb/base/clues.h"
 #include "duckdb/base/database.h"
+#include "duckdb/base/settings.h"
 #include "duckdb/base/time_zone.h"
-#include "duckdb/stores/s3_access.h"
 
 namespace lakedex::duck {
 namespace {
@@ -86,7 +86,7 @@ ReaderOptions ReaderOptionsOf(const Value* options) {
 }
 
 TextReader::TextReader(ClientContext& context, const DataFile& file) : connection_(*context.db), file_(file) {
-  CopyNetworkSettings(context, *connection_.context);
+  CopySettings(context, *connection_.context);
   connection_.Query("SET lakedex_enabled = false; SET enable_progress_bar = false");
   CopyTimeZone(context, *connection_.context);
   if (!db::Settings::Get<db::PreserveInsertionOrderSetting>(context)) {

@@ -1,6 +1,8 @@
 #include "duckdb/base/attempt.h"
 #include "duckdb/base/database.h"
+#include "duckdb/base/lent.h"
 #include "duckdb/base/settings.h"
+#include "duckdb/catalog/lent_catalogs.h"
 #include "duckdb/files/orc_reader.h"
 #include "duckdb/functions/explanation.h"
 #include "duckdb/functions/operation.h"
@@ -31,6 +33,7 @@ void lakedex_duckdb_cpp_init(duckdb::ExtensionLoader& loader) {
   duck::RegisterStoreFileSystem(instance);
   duck::RegisterLineFeedFileSystem(instance);
   duck::RegisterCatalogTakeover(config);
+  duck::RegisterLentCatalogs(config);
   duck::TakeOverReaders(instance);
 }
 
@@ -39,9 +42,17 @@ void lakedex_set_warning_handler(lakedex::duck::WarningHandler handler) {
   lakedex::duck::Database::SetWarningHandler(handler);
 }
 
-// Lets it lend an ORC library. Null takes that back.
+// These let it lend libraries. Null takes one back.
 void lakedex_set_orc_reader(lakedex::duck::OrcReader reader) {
   lakedex::duck::SetOrcReader(reader);
+}
+
+void lakedex_set_azure_writer(lakedex::duck::LentFunction writer) {
+  lakedex::duck::LentService::AzureWriter().Lend(writer);
+}
+
+void lakedex_set_catalogs(lakedex::duck::LentFunction catalogs) {
+  lakedex::duck::LentService::Catalogs().Lend(catalogs);
 }
 }
 // NOLINTEND(readability-identifier-naming)

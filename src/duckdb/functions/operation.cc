@@ -9,7 +9,6 @@
 #include "duckdb/catalog/private_catalogs.h"
 #include "duckdb/engine/engine.h"
 #include "duckdb/functions/records.h"
-#include "duckdb/stores/s3_access.h"
 #include "operations/registry.h"
 
 namespace lakedex::duck {
@@ -32,7 +31,7 @@ class Running : public db::GlobalTableFunctionState {
  public:
   Running(ClientContext& context, const Call& call)
       : connection_(*context.db), engine_(*connection_.context, DuckEngine::Task::kOperation) {
-    CopyNetworkSettings(context, *connection_.context);
+    CopySettings(context, *connection_.context);
     CopyTimeZone(context, *connection_.context);
     // Binding a function reads the catalog, which needs a transaction.
     connection_.BeginTransaction();

@@ -3,6 +3,7 @@
 #include "duckdb/engine/engine.h"
 #include "duckdb/optimizer/rules.h"
 #include "duckdb/optimizer/source.h"
+#include "planner/unseen/locating.h"
 
 namespace lakedex::duck {
 namespace {
@@ -13,8 +14,10 @@ bool IsServed(ClientContext& context, db::LogicalGet& get, ScanBind& scan) {
   PlanOptions options = PlanOptionsOf(context);
   options.lists_table = false;
   auto request = RequestOf(scan, OutputsOf(get), false);
-  ScanPlan plan = PlanScan(DuckEngine(context).io(), HomeOf(context), scan.snapshot, request, options);
-  if (PlanFiles::IndexesOf(plan).empty()) return false;
+  const DuckEngine engine(context);
+  ScanPlan plan = PlanScan(engine.io(), HomeOf(context), scan.snapshot, request, options);
+  if (PlanFiles::IndexesOf(plan).empty())
+    return unseen::MayLocate(engine.io(), HomeOf(context), *scan.snapshot, *request, plan);
   if (!get.dynamic_filters) scan.early_plan = std::make_shared<EarlyPlan>(std::move(request), std::move(plan));
   return true;
 }

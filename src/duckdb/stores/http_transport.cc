@@ -9,7 +9,7 @@ namespace lakedex::duck {
 namespace {
 
 std::string CredentialsOf(const s3::Access& access) {
-  return Concat(access.key_id, "\n", access.secret, "\n", access.session_token);
+  return Concat(access.key_id, "\n", access.secret, "\n", access.session_token, "\n", access.bearer_token);
 }
 
 void RequireHttpfs(ClientContext& context, const std::string& path) {
@@ -51,7 +51,9 @@ bool HttpTransport::Renew(const std::string& path, const s3::Access& refused) {
   const std::scoped_lock lock(mutex_);
   const std::string seen = CredentialsOf(FindAccess(context_, path));
   const auto adopt = [&](const std::optional<s3::Access>& access) {
-    if (!access || access->key_id.empty() || CredentialsOf(*access) == CredentialsOf(refused)) return false;
+    if (!access || (access->key_id.empty() && access->bearer_token.empty()) ||
+        CredentialsOf(*access) == CredentialsOf(refused))
+      return false;
     renewed_[seen] = *access;
     return true;
   };

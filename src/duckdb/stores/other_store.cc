@@ -29,7 +29,7 @@ auto AsStore(const std::string& path, const Work& work) -> decltype(work()) {
 
 void OtherStore::RefuseHome(const std::string& path) {
   Fail(ErrorKind::kUnsupported, "A home that starts with ", RemoteScheme(path),
-       ":// is not supported. Use a local folder, or s3://.");
+       ":// is not supported. Use a local folder, s3://, gs://, az:// or abfss://.");
 }
 
 db::unique_ptr<db::FileHandle> OtherStore::Open(const std::string& path) {

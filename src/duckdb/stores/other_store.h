@@ -5,7 +5,7 @@
 
 namespace lakedex::duck {
 
-// Reads any other file system that DuckDB has: GCS, Azure, HTTPS. It cannot hold a home, for want of an atomic create.
+// Reads any other file system that DuckDB has, such as HTTPS. It cannot hold a home, for want of an atomic create.
 class OtherStore : public Store {
  public:
   explicit OtherStore(ClientContext& context) : context_(context) {}

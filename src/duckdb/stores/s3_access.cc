@@ -2,7 +2,9 @@
 
 #include "duckdb/base/settings.h"
 #include "duckdb/catalog/catalog_tables.h"
+#include "duckdb/catalog/lent_catalogs.h"
 #include "duckdb/catalog/private_catalogs.h"
+#include "storage/s3/client.h"
 
 namespace lakedex::duck {
 namespace {
@@ -10,8 +12,9 @@ namespace {
 db::SecretMatch SecretFor(ClientContext& context, const std::string& path) {
   const auto transaction = db::CatalogTransaction::GetSystemCatalogTransaction(context);
   db::SecretManager& secrets = db::SecretManager::Get(context);
-  for (const std::string& spelling : {path, "s3" + path.substr(path.find(':'))}) {
-    for (const char* type : {"s3", "aws"}) {
+  const bool is_gcs = s3::IsGcsPath(path);
+  for (const std::string& spelling : {path, (is_gcs ? "gs" : "s3") + path.substr(path.find(':'))}) {
+    for (const char* type : {is_gcs ? "gcs" : "s3", is_gcs ? "s3" : "aws"}) {
       if (auto match = secrets.LookupSecret(transaction, spelling, type); match.HasMatch()) return match;
     }
   }
@@ -22,11 +25,6 @@ std::string TextIn(const db::SecretMatch& match, const char* key) {
   if (!match.secret_entry) return "";
   const Value value = static_cast<const db::KeyValueSecret&>(match.GetSecret()).TryGetValue(key);
   return value.IsNull() ? "" : value.ToString();
-}
-
-std::string SettingText(ClientContext& context, const std::string& name) {
-  Value value;
-  return context.TryGetCurrentSetting(Name(name), value) && !value.IsNull() ? value.ToString() : "";
 }
 
 std::string FirstSet(std::initializer_list<std::string> texts) {
@@ -52,7 +50,25 @@ void SetEndpoint(std::string endpoint, s3::Access& access) {
   access.endpoint = endpoint == "s3.amazonaws.com" ? "" : std::move(endpoint);
 }
 
-s3::Access AccessOf(ClientContext& context, const db::SecretMatch& secret) {
+// Amazon's keys and endpoint are not for Google.
+s3::Access GcsAccessOf(ClientContext& context, const db::SecretMatch& secret) {
+  s3::Access access{.key_id = TextIn(secret, "key_id"),
+                    .secret = TextIn(secret, "secret"),
+                    .region = FirstSet({TextIn(secret, "region"), "auto"}),
+                    .uses_tls = TextIn(secret, "use_ssl") != "false",
+                    .path_style = TextIn(secret, "url_style") != "vhost",
+                    .bearer_token = TextIn(secret, "bearer_token")};
+  if (access.key_id.empty() && SettingText(context, "s3_access_key_id").starts_with("GOOG")) {
+    access.key_id = SettingText(context, "s3_access_key_id");
+    access.secret = SettingText(context, "s3_secret_access_key");
+  }
+  SetEndpoint(TextIn(secret, "endpoint"), access);
+  if (access.endpoint.empty()) access.endpoint = "storage.googleapis.com";
+  return access;
+}
+
+s3::Access AccessOf(ClientContext& context, const std::string& path, const db::SecretMatch& secret) {
+  if (s3::IsGcsPath(path)) return GcsAccessOf(context, secret);
   const auto option = [&](const char* key) {
     return FirstSet({TextIn(secret, key), SettingText(context, Concat("s3_", key))});
   };
@@ -85,19 +101,24 @@ s3::Access AccessOf(ClientContext& context, const db::SecretMatch& secret) {
 }  // namespace
 
 s3::Access FindAccess(ClientContext& context, const std::string& path) {
-  return AccessOf(context, SecretFor(context, path));
+  return AccessOf(context, path, SecretFor(context, path));
 }
 
 s3::Access NewestAccess(ClientContext& context, const std::string& path, const std::string& catalog_table) {
   db::Connection other(*context.db);
   other.BeginTransaction();
   if (!catalog_table.empty()) UsePrivateCatalogs(*other.context);
-  if (auto table = FindCatalogTable(*other.context, catalog_table)) AcceptVendedCredentials(*other.context, *table);
+  if (auto table = FindCatalogTable(*other.context, catalog_table)) {
+    AcceptVendedCredentials(*other.context, *table);
+  } else {
+    FindInLentCatalog(*other.context, catalog_table);
+  }
   const db::SecretMatch secret = SecretFor(*other.context, path);
   // One that only this transaction has, such as a catalog's vended credentials, has no newer version.
   const db::SecretMatch own = SecretFor(context, path);
-  if (own.score > secret.score) return AccessOf(context, own);
-  s3::Access access = AccessOf(context, secret);
+  if (own.score > secret.score) return AccessOf(context, path, own);
+  s3::Access access = AccessOf(context, path, secret);
+  if (s3::IsGcsPath(path)) return access;
   // httpfs copied the variables into its settings when it was loaded.
   if (TextIn(secret, "key_id").empty() && !Environment("AWS_ACCESS_KEY_ID").empty()) TakeKeysFromEnvironment(access);
   return access;
@@ -123,21 +144,9 @@ std::optional<s3::Access> RefreshedAccess(ClientContext& context, const std::str
     db::Connection other(*context.db);
     other.BeginTransaction();
     const auto created = db::SecretManager::Get(context).CreateSecret(*other.context, input);
-    return AccessOf(context, db::SecretMatch(*created, 0));
+    return AccessOf(context, path, db::SecretMatch(*created, 0));
   } catch (const std::exception&) {
     return std::nullopt;  // the store's refusal is reported, and the provider's message might quote credentials
-  }
-}
-
-void CopyNetworkSettings(ClientContext& from, ClientContext& to) {
-  for (const auto& [setting, option] : db::DBConfig::GetConfig(from).GetExtensionSettings()) {
-    const std::string& name = TextOf(setting);
-    const bool is_network = name.starts_with("s3_") || name.starts_with("http_") || name.starts_with("azure_") ||
-                            name.find("cert") != std::string::npos;
-    Value value;
-    if (is_network && from.TryGetCurrentSetting(setting, value)) {
-      db::ClientConfig::GetConfig(to).user_settings.SetUserSetting(option.setting_index.GetIndex(), std::move(value));
-    }
   }
 }
 

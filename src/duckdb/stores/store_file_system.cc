@@ -1,6 +1,7 @@
 #include "duckdb/stores/store_file_system.h"
 
 #include "common/hash.h"
+#include "storage/azure_url.h"
 #include "storage/s3/s3_store.h"
 
 namespace lakedex::duck {
@@ -84,7 +85,7 @@ void RegisterStoreFileSystem(db::DatabaseInstance& instance) {
 }
 
 db::OpenFileInfo ReadableThrough(Store& store, const DataFile& file) {
-  if (!s3::IsS3Path(file.path)) return {file.path};
+  if (!s3::IsS3Path(file.path) && !IsAzurePath(file.path)) return {file.path};
   // The table's word for the size saves a request. A writer may have recorded none.
   const uint64_t size = file.bytes > 0 ? file.bytes : store.Stat(file.path).value_or(FileInfo()).size;
   return Marked(file.path, size, Concat(size, " ", file.table, " ", file.generation, " ", Fingerprint(file.name)),

@@ -6,8 +6,8 @@
 
 namespace lakedex::duck {
 
-// Lets DuckDB's Parquet reader read S3 through a Store, so that data files get the same endpoint, renewed credentials
-// and retries as all else.
+// Lets DuckDB's Parquet reader read the clouds through a Store, so that data files get the same endpoint, renewed
+// credentials and retries as all else.
 void RegisterStoreFileSystem(db::DatabaseInstance& instance);
 
 // What to give that reader for a file. `store` must outlive the reader.

@@ -1,6 +1,7 @@
 #include "duckdb/stores/stores.h"
 
 #include "duckdb/base/settings.h"
+#include "storage/azure_url.h"
 #include "storage/path.h"
 
 namespace lakedex::duck {
@@ -18,6 +19,7 @@ Stores::Stores(ClientContext& context, Database& database, std::string optional_
       backoff_(database.backoff),
       optional_home_(std::move(optional_home)),
       other_(context),
+      azure_(context, database.cache),
       transport_(context),
       s3_(transport_, database.cache, kPatient),
       impatient_s3_(transport_, database.cache, kImpatient) {}
@@ -25,6 +27,8 @@ Stores::Stores(ClientContext& context, Database& database, std::string optional_
 void RequireStoreForHome(const std::string& path) {
   if (s3::IsS3Path(path)) {
     const s3::Location checked(path);
+  } else if (IsAzurePath(path)) {
+    const AzureUrl checked(path);
   } else if (IsRemote(path)) {
     OtherStore::RefuseHome(path);
   }
@@ -43,6 +47,7 @@ Store& Stores::Route(const std::string& path) {
     Fail(ErrorKind::kStorage, "Cannot access ", Quote(path), ": disabled_filesystems names its file system.");
   }
   if (is_local) return local_;
+  if (IsAzurePath(path)) return azure_;
   if (!s3::IsS3Path(path)) return other_;
   return IsInOptionalHome(path) ? impatient_s3_ : s3_;
 }

@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "duckdb/base/database.h"
+#include "duckdb/stores/azure_store.h"
 #include "duckdb/stores/http_transport.h"
 #include "duckdb/stores/other_store.h"
 #include "storage/local_store.h"
@@ -12,7 +13,8 @@ namespace lakedex::duck {
 // Hands each call to the store that its path names, subject to the database's access settings.
 class Stores : public Store {
  public:
-  // A query can do without its home. So an S3 `optional_home` gets little time, and after a failure none for a while.
+  // A query can do without its home. So a remote `optional_home` gets no time for a while after a failure, and on
+  // S3 little before.
   Stores(ClientContext& context, Database& database, std::string optional_home);
 
   std::optional<FileInfo> Stat(const std::string& path) override {
@@ -51,7 +53,7 @@ class Stores : public Store {
   template <typename Work>
   std::invoke_result_t<Work, Store&> On(const std::string& path, const Work& work) {
     Store& store = Route(path);
-    if (&store != &impatient_s3_) return work(store);
+    if (&store == &local_ || !IsInOptionalHome(path)) return work(store);
     backoff_.RequireReady(optional_home_);
     try {
       return work(store);
@@ -69,6 +71,7 @@ class Stores : public Store {
   std::string optional_home_;
   LocalStore local_;
   OtherStore other_;
+  AzureStore azure_;
   HttpTransport transport_;
   s3::S3Store s3_;
   s3::S3Store impatient_s3_;

@@ -31,6 +31,7 @@ std::vector<StoredFile> StoredFilesOf(Store& store, const ListedFiles& listed) {
     const std::optional<FileInfo> info = infos[file.path] ? infos[file.path] : store.Stat(file.path);
     if (!info || info->is_folder) return {};
     file.info = *info;
+    file.info.version = info->LastingVersion();
   }
   // DuckDB takes the dialect from the first file, even if that is empty.
   if (files.front().info.size == 0) return {};

@@ -6,16 +6,13 @@
 #include "duckdb/base/clues.h"
 #include "duckdb/base/settings.h"
 #include "duckdb/files/text_reader.h"
+#include "duckdb/stores/azure_store.h"
 #include "duckdb/takeover/bound_files.h"
+#include "storage/azure_url.h"
 #include "storage/path.h"
 
 namespace lakedex::duck {
 namespace {
-
-std::string SettingText(ClientContext& context, const char* name) {
-  Value value;
-  return context.TryGetCurrentSetting(name, value) && !value.IsNull() ? value.ToString() : "";
-}
 
 // Whether the bind shows all that an option does, or it changes only how fast the files are read.
 bool LeavesValuesAlone(const std::string& name, const Value& value, FileFormat format) {
@@ -85,10 +82,15 @@ std::string StateOf(Store& store, const db::vector<db::OpenFileInfo>& paths) {
   for (const db::OpenFileInfo& file : paths) {
     PutString(state, file.path);
     // A store's listing has spared a request for each file.
-    if (IsRemote(file.path) && file.extended_info && file.extended_info->options.contains("etag")) {
+    const auto is_listed = [&](const char* fact) {
+      return IsRemote(file.path) && file.extended_info && file.extended_info->options.contains(fact);
+    };
+    if (is_listed("etag")) {
       for (const char* fact : {"etag", "last_modified"}) PutString(state, file.extended_info->options[fact].ToString());
+    } else if (IsAzurePath(file.path) && is_listed("last_modified")) {
+      PutString(state, AzureStore::InfoOf(file).LastingVersion());
     } else {
-      PutString(state, store.Stat(file.path).value_or(FileInfo()).version);
+      PutString(state, store.Stat(file.path).value_or(FileInfo()).LastingVersion());
     }
   }
   return Digest128(state);

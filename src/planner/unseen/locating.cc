@@ -36,6 +36,15 @@ std::vector<AskedIndex> AskedIndexes(const Io& io, const Home& home, const Snaps
   return asked;
 }
 
+std::vector<Probe> ProbesFor(const ScanRequest& request, const Snapshot& snapshot,
+                             const std::vector<AskedIndex>& asked) {
+  if (request.needs_order || !request.source_column.empty()) return {};
+  std::vector<const Definition*> definitions;
+  definitions.reserve(asked.size());
+  for (const AskedIndex& one : asked) definitions.push_back(&one.state->definition);
+  return ProbesOf(request, snapshot.schema(), definitions);
+}
+
 // The other files are likely to have the values as often as the covered ones.
 bool AreCommon(const IndexScan& scan) {
   constexpr uint64_t kRowsPerMatch = 64;
@@ -55,10 +64,7 @@ class Locating {
     }
     if (!IsWorthIt() || (plan_.index && AreCommon(*plan_.index))) return false;
     const std::vector<AskedIndex> asked = AskedIndexes(io_, home, snapshot_, plan_);
-    std::vector<const Definition*> definitions;
-    definitions.reserve(asked.size());
-    for (const AskedIndex& one : asked) definitions.push_back(&one.state->definition);
-    probes_ = ProbesOf(request_, snapshot_.schema(), definitions);
+    probes_ = ProbesFor(request_, snapshot_, asked);
     if (probes_.empty()) return false;
     if (plan_.IndexScans().empty()) KeepUncovered(asked);
     // Many values touch every page.
@@ -224,9 +230,18 @@ class Locating {
 
 }  // namespace
 
+bool MayLocate(const Io& io, const Home& home, const Snapshot& snapshot, const ScanRequest& request,
+               const ScanPlan& plan) {
+  try {
+    return !ProbesFor(request, snapshot, AskedIndexes(io, home, snapshot, plan)).empty();
+  } catch (const Error& error) {
+    if (!IsIndexTrouble(error)) throw;
+    return false;
+  }
+}
+
 void LocateRows(const Io& io, const Home& home, const Snapshot& snapshot, const ScanRequest& request, KeyReader* reader,
                 ScanPlan& plan) {
-  if (request.needs_order || !request.source_column.empty()) return;
   Locating locating(io, snapshot, request, reader, plan);
   try {
     if (!locating.Choose(home)) return;

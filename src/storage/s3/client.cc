@@ -7,6 +7,7 @@
 
 #include "common/calendar.h"
 #include "common/error.h"
+#include "storage/path.h"
 #include "storage/s3/signature.h"
 #include "storage/s3/xml.h"
 
@@ -55,8 +56,18 @@ HttpRequest RequestFor(const Access& access, const Location& location, const Cal
     request.headers["x-amz-server-side-encryption"] = "aws:kms";
     request.headers["x-amz-server-side-encryption-aws-kms-key-id"] = access.kms_key_id;
   }
-  if (!access.key_id.empty()) Sign(access, NowMillis(), request);
+  if (!access.bearer_token.empty()) {
+    request.headers["authorization"] = "Bearer " + access.bearer_token;
+  } else if (!access.key_id.empty()) {
+    Sign(access, NowMillis(), request);
+  }
   return request;
+}
+
+// Google's emulators give no code.
+bool LacksKey(const std::string& path, const Reply& reply) {
+  const std::string code = CodeOf(reply);
+  return reply.status == 404 && (code == "NoSuchKey" || code == "NotFound" || (code.empty() && IsGcsPath(path)));
 }
 
 bool IsPassing(const Reply& reply) {
@@ -70,13 +81,14 @@ bool IsRefusal(const Reply& reply) {
   return reply.status == 401 || reply.status == 403 || CodeOf(reply).find("Token") != std::string::npos;
 }
 
-std::string RemedyFor(const Access& access, const Reply& reply) {
+std::string RemedyFor(const std::string& path, const Access& access, const Reply& reply) {
   const std::string code = CodeOf(reply);
   if (reply.status == 0) return "Check the endpoint, the URL style and the network.";
   if (code == "NoSuchBucket") return "Check the bucket's name, or create it.";
   if (code == "RequestTimeTooSkewed") return "Set this machine's clock.";
-  if (IsRefusal(reply) && access.key_id.empty()) {
-    return "No credentials were found. Run CREATE SECRET (TYPE s3, …), or set the AWS_* variables.";
+  if (IsRefusal(reply) && access.key_id.empty() && access.bearer_token.empty()) {
+    return IsGcsPath(path) ? "No credentials were found. Run CREATE SECRET (TYPE gcs, …)."
+                           : "No credentials were found. Run CREATE SECRET (TYPE s3, …), or set the AWS_* variables.";
   }
   if (code == "AccessDenied") return "Check the credentials, and their permissions on the bucket.";
   if (IsRefusal(reply)) return "Check the key, its secret and its session token, which may have expired.";
@@ -90,12 +102,13 @@ Location::Location(const std::string& path) {
   const size_t slash = std::min(path.find('/', start), path.size());
   if (start <= slash) bucket = path.substr(start, slash - start);
   key = path.substr(std::min(slash + 1, path.size()));
-  if (!IsName(bucket)) Fail(ErrorKind::kUsage, Quote(path), " has no valid bucket name. Write s3://bucket/folder.");
+  if (IsName(bucket)) return;
+  Fail(ErrorKind::kUsage, Quote(path), " has no valid bucket name. Write ", RemoteScheme(path), "://bucket/folder.");
 }
 
-bool Reply::lacks_key() const {
-  const std::string code = CodeOf(*this);
-  return status == 404 && (code == "NoSuchKey" || code == "NotFound");
+bool IsGcsPath(std::string_view path) {
+  const std::string_view scheme = RemoteScheme(path);
+  return scheme == "gs" || scheme == "gcs";
 }
 
 Access Client::AccessFor(const std::string& path) {
@@ -138,6 +151,7 @@ Reply Client::Send(const std::string& path, const Call& call) {
     const Access access = AccessFor(path);
     Reply reply{transport_.Send(path, RequestFor(access, location, call, patience_))};
     reply.is_doubtful = is_doubtful = is_doubtful || reply.status == 0 || reply.status >= 500;
+    reply.lacks_key = LacksKey(path, reply);
     if (reply.ok() || attempt >= patience_.attempts) return reply;
     if (FollowRegion(path, access, reply)) continue;
     if (IsRefusal(reply) && std::exchange(may_renew, false) && transport_.Renew(path, access)) continue;
@@ -152,13 +166,13 @@ Reply Client::Send(const std::string& path, const Call& call) {
 }
 
 void Client::FailFor(std::string_view action, const std::string& path, const Reply& reply) {
-  if (reply.lacks_key()) Fail(ErrorKind::kNotFound, "Cannot ", action, " ", Quote(path), ": there is no such object.");
+  if (reply.lacks_key) Fail(ErrorKind::kNotFound, "Cannot ", action, " ", Quote(path), ": there is no such object.");
   const Access access = AccessFor(path);
   const std::string code = CodeOf(reply);
   Fail(ErrorKind::kStorage, "Cannot ", action, " ", Quote(path), ": ", OriginOf(access),
        reply.status == 0 ? Concat(" did not answer (", reply.body, ")")
                          : Concat(" answered ", reply.status, code.empty() ? "" : " ", code),
-       ". ", RemedyFor(access, reply));
+       ". ", RemedyFor(path, access, reply));
 }
 
 std::string Client::PlaceOf(const std::string& path) {

@@ -5,6 +5,9 @@
 
 namespace lakedex::s3 {
 
+// Google Cloud Storage speaks S3's protocol, but has a condition of its own for writes.
+bool IsGcsPath(std::string_view path);
+
 // The parts of s3://bucket/key.
 struct Location {
   explicit Location(const std::string& path);
@@ -26,10 +29,10 @@ struct Call {
 struct Reply : HttpResponse {
   // Whether some attempt may have had its effect without our learning of it.
   bool is_doubtful = false;
+  // Unlike a missing bucket.
+  bool lacks_key = false;
 
   bool ok() const { return status >= 200 && status < 300; }
-  // Unlike a missing bucket.
-  bool lacks_key() const;
 };
 
 // How long one call may keep trying.

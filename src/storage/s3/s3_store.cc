@@ -54,6 +54,11 @@ Call RangeCall(uint64_t offset, uint64_t size) {
   return {.headers = {{"range", Concat("bytes=", offset, "-", offset + size - 1)}}, .expected_bytes = size};
 }
 
+Headers::value_type IfAbsent(std::string_view path) {
+  if (IsGcsPath(path)) return {"x-goog-if-generation-match", "0"};
+  return {"if-none-match", "*"};
+}
+
 // Of the whole object, given the reply to a ranged read.
 uint64_t ObjectSize(const Reply& reply) {
   if (reply.status != kPartialContent) return reply.ok() ? reply.body.size() : 0;
@@ -64,14 +69,14 @@ uint64_t ObjectSize(const Reply& reply) {
 
 bool IsS3Path(std::string_view path) {
   const std::string_view scheme = RemoteScheme(path);
-  return scheme == "s3" || scheme == "s3a" || scheme == "s3n";
+  return scheme == "s3" || scheme == "s3a" || scheme == "s3n" || IsGcsPath(path);
 }
 
 // The answer to a HEAD has no body, so it could not tell a missing key from a missing bucket.
 std::optional<FileInfo> S3Store::Stat(const std::string& path) {
   if (Location(path).key.empty()) return std::nullopt;
   const Reply reply = client_.Send(path, RangeCall(0, 1));
-  if (reply.lacks_key()) return std::nullopt;
+  if (reply.lacks_key) return std::nullopt;
   if (!reply.ok() && reply.status != kRangeNotSatisfiable) client_.FailFor("read", path, reply);
   const int64_t modified_ms = HttpDateMillis(reply.Header("last-modified"));
   const std::string_view version_id = reply.Header("x-amz-version-id");
@@ -119,6 +124,8 @@ std::vector<StoredFile> S3Store::Entries(const std::string& folder, const Listin
     if (info.is_folder && listed.ends_with('/')) listed.remove_suffix(1);
     if (listed.size() <= prefix.size() || !listed.starts_with(prefix)) return;
     const std::string name(listed.substr(prefix.size()));
+    // Not every server heeds the start and the limit.
+    if (name <= listing.after || entries.size() >= listing.limit) return;
     entries.push_back({name, Concat(folder, "/", name), std::move(info)});
   };
   while (entries.size() < listing.limit) {
@@ -168,7 +175,7 @@ void S3Store::Write(const std::string& path, std::string_view bytes) {
 }
 
 Reply S3Store::PutNew(const std::string& path, std::string_view bytes) {
-  return client_.Send(path, {.method = "PUT", .headers = {{"if-none-match", "*"}}, .body = bytes});
+  return client_.Send(path, {.method = "PUT", .headers = {IfAbsent(path)}, .body = bytes});
 }
 
 PutResult S3Store::PutIfAbsent(const std::string& path, std::string_view bytes) {
@@ -190,8 +197,7 @@ void S3Store::RequireConditionalWrites(const std::string& path) {
     const Reply second = exists ? PutNew(scratch, "2") : first;
     if (exists) Remove(scratch);
     if (second.ok() || second.status == kNotImplemented) {
-      Fail(ErrorKind::kUnsupported, "The store at ", place, " does not honour If-None-Match, so two writers could ",
-           "overwrite each other's commits. Put the home on a store with conditional writes, or in a local folder.");
+      FailWithoutConditionalWrites(place, IsGcsPath(path) ? "x-goog-if-generation-match" : "If-None-Match");
     }
     if (second.status != kPreconditionFailed) client_.FailFor("write", path, second);
     return ConditionalWritesSeen();
@@ -200,7 +206,7 @@ void S3Store::RequireConditionalWrites(const std::string& path) {
 
 void S3Store::Remove(const std::string& path) {
   const Reply reply = client_.Send(path, {.method = "DELETE"});
-  if (!reply.ok() && !reply.lacks_key()) client_.FailFor("remove", path, reply);
+  if (!reply.ok() && !reply.lacks_key) client_.FailFor("remove", path, reply);
 }
 
 void S3Store::RemoveFolder(const std::string& folder) {

@@ -7,9 +7,10 @@
 
 namespace lakedex::s3 {
 
+// Of any store that speaks this protocol.
 bool IsS3Path(std::string_view path);
 
-// S3 and compatible stores. They have no folders: Stat knows only files.
+// S3, Google Cloud Storage and compatible stores. They have no folders: Stat knows only files.
 class S3Store : public Store {
  public:
   // Both must outlive the store.

@@ -1,5 +1,7 @@
 #include "storage/s3/signature.h"
 
+#include <algorithm>
+
 #include "common/calendar.h"
 #include "common/hash.h"
 #include "common/text.h"
@@ -56,12 +58,16 @@ void Sign(const Access& access, int64_t now_ms, HttpRequest& request) {
   const size_t path = url.find('/', host);
   const size_t query = std::min(url.find('?'), url.size());
   const std::string stamp = Stamp(now_ms);
+  const bool is_google =
+      std::ranges::any_of(request.headers, [](const auto& one) { return one.first.starts_with("x-goog-"); });
+  const std::string version = is_google ? "GOOG4" : "AWS4";
+  const std::string own = is_google ? "x-goog-" : "x-amz-";
   const std::string body_hash =
       access.uses_tls && request.body.size() > kLargestHashedOverTls ? "UNSIGNED-PAYLOAD" : HexOf(Sha256(request.body));
   request.headers["host"] = url.substr(host, path - host);
-  request.headers["x-amz-date"] = stamp;
-  request.headers["x-amz-content-sha256"] = body_hash;
-  if (!access.session_token.empty()) request.headers["x-amz-security-token"] = access.session_token;
+  request.headers[own + "date"] = stamp;
+  request.headers[own + "content-sha256"] = body_hash;
+  if (!is_google && !access.session_token.empty()) request.headers["x-amz-security-token"] = access.session_token;
 
   std::string canonical = Concat(request.method, "\n", url.substr(path, query - path), "\n",
                                  url.substr(std::min(query + 1, url.size())), "\n");
@@ -72,14 +78,15 @@ void Sign(const Access& access, int64_t now_ms, HttpRequest& request) {
   }
   canonical += Concat("\n", Join(names, ";"), "\n", body_hash);
 
-  const std::vector<std::string> scope = {stamp.substr(0, stamp.find('T')), access.region, "s3", "aws4_request"};
-  std::string key = "AWS4" + access.secret;
+  const std::vector<std::string> scope = {stamp.substr(0, stamp.find('T')), access.region, is_google ? "storage" : "s3",
+                                          AsciiLower(version) + "_request"};
+  std::string key = version + access.secret;
   for (const std::string& part : scope) key = Hmac(key, part);
   const std::string statement =
-      Concat("AWS4-HMAC-SHA256\n", stamp, "\n", Join(scope, "/"), "\n", HexOf(Sha256(canonical)));
+      Concat(version, "-HMAC-SHA256\n", stamp, "\n", Join(scope, "/"), "\n", HexOf(Sha256(canonical)));
   request.headers["authorization"] =
-      Concat("AWS4-HMAC-SHA256 Credential=", access.key_id, "/", Join(scope, "/"), ", SignedHeaders=", Join(names, ";"),
-             ", Signature=", HexOf(Hmac(key, statement)));
+      Concat(version, "-HMAC-SHA256 Credential=", access.key_id, "/", Join(scope, "/"),
+             ", SignedHeaders=", Join(names, ";"), ", Signature=", HexOf(Hmac(key, statement)));
 }
 
 }  // namespace lakedex::s3

@@ -6,7 +6,7 @@
 
 namespace lakedex::s3 {
 
-// How to reach a bucket. Without a key id, requests are anonymous.
+// How to reach a bucket. Without a key id or a bearer token, requests are anonymous.
 struct Access {
   std::string key_id;
   std::string secret;
@@ -18,6 +18,8 @@ struct Access {
   bool path_style = false;
   std::string kms_key_id;
   bool requester_pays = false;
+  // Google's OAuth2 token, in the place of a key.
+  std::string bearer_token;
 };
 
 // By name in lower case.
@@ -43,7 +45,7 @@ struct HttpResponse {
   }
 };
 
-// What the S3 store needs from its host: credentials and HTTP. `path` is the s3:// URL. Thread-safe.
+// What the S3 store needs from its host: credentials and HTTP. `path` is the s3:// or gs:// URL. Thread-safe.
 class Transport {
  public:
   virtual ~Transport() = default;

@@ -1,11 +1,26 @@
 #include "table/files/open_files.h"
 
 #include <algorithm>
+#include <thread>
 
+#include "common/calendar.h"
 #include "common/hash.h"
+#include "table/ducklake.h"
 #include "table/files/file_set.h"
 
 namespace lakedex::files {
+
+void SettleVersions(Host& host, std::vector<StoredFile>& files) {
+  // By then a file that was seen has settled, whatever the clocks say.
+  constexpr int64_t kLongestWaitMs = 2000;
+  int64_t last_ms = 0;
+  for (StoredFile& file : files) {
+    last_ms = std::max(last_ms, file.info.settled_ms);
+    if (!host.may_wait()) file.info.version = file.info.LastingVersion();
+  }
+  if (!host.may_wait()) return;
+  std::this_thread::sleep_for(std::chrono::milliseconds(std::clamp<int64_t>(last_ms - NowMillis(), 0, kLongestWaitMs)));
+}
 
 SnapshotInfo InfoOf(const Pattern& pattern, FileFormat format, const std::vector<StoredFile>& files,
                     std::string_view reading) {
@@ -28,7 +43,12 @@ SnapshotInfo InfoOf(const Pattern& pattern, FileFormat format, const std::vector
 
 std::shared_ptr<const Snapshot> Open(const Io& io, const Pattern& pattern, std::optional<FileFormat> format,
                                      const ReaderOptions& options) {
-  const auto [listed, is_doubtful] = pattern.List(io.store, format);
+  const bool is_detected = !format;
+  auto [listed, is_doubtful] = pattern.List(io.store, format);
+  if (is_detected && std::ranges::any_of(listed, ducklake::IsDataFile, &StoredFile::path)) {
+    ducklake::Refuse(Quote(pattern.source()));
+  }
+  SettleVersions(io.host, listed);
   const SnapshotInfo info = InfoOf(pattern, *format, listed, OptionsKey(options) + io.host.time_zone());
   if (auto cached = io.cache.Find<Snapshot>(info.cache_key)) return cached;
 

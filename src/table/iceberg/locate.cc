@@ -6,6 +6,7 @@
 
 #include "common/calendar.h"
 #include "common/parallel.h"
+#include "storage/azure_url.h"
 #include "storage/path.h"
 #include "storage/s3/s3_store.h"
 #include "table/iceberg/numbered_files.h"
@@ -71,7 +72,7 @@ class MetadataFolder {
       return file;
     }
     const std::string name(NameOf(*hinted));
-    if (IsCommitByName(name) && s3::IsS3Path(folder_)) Remember({name, true});
+    if (IsCommitByName(name) && (s3::IsS3Path(folder_) || IsAzurePath(folder_))) Remember({name, true});
     return {*hinted};
   }
 

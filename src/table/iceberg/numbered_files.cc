@@ -143,7 +143,10 @@ std::optional<MetadataFile> NewestSince(const Io& io, const std::string& folder,
   for (std::string name = known.name;; files.clear()) {
     const auto starts = StartsAround(name);
     const auto reaches = [&] { return files.size() < kListed || files.back().name >= starts.second + "/"; };
-    if (files.empty() || !reaches()) files = io.store.ListFiles(folder, {.after = starts.first, .limit = kListed});
+    if (files.empty() || !reaches()) {
+      const std::string prefix(starts.first.begin(), std::ranges::mismatch(starts.first, starts.second).in1);
+      files = io.store.ListFiles(folder, {.after = starts.first, .limit = kListed, .prefix = prefix});
+    }
     if (!reaches()) return std::nullopt;
     const int64_t number = MetadataNumber(name).value_or(0);
     std::erase_if(files, [&](const StoredFile& file) { return MetadataNumber(file.name) < number; });

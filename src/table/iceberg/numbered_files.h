@@ -36,7 +36,8 @@ NewestFile HighestNumbered(const Io& io, const std::string& folder, const std::s
 // The same among the files of one table. Empty if it has none. It may read the head of every file.
 std::string HighestOfTable(const Io& io, const std::string& folder, const std::string& uuid);
 
-// For S3, in one or two short listings: the known file or the last vN that follows it. Nothing if they do not tell.
+// For a cloud's store, in one or two short listings: the known file or the last vN that follows it. Nothing if they do
+// not tell.
 std::optional<MetadataFile> NewestSince(const Io& io, const std::string& folder, const NewestFile& known);
 
 }  // namespace lakedex::iceberg

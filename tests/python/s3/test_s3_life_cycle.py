@@ -206,14 +206,12 @@ def test_a_table_behind_http(new_lake, server, proxy, tmp_path, prefix):
     lake.check(table, "id = 7", reads=1)
 
 
-def test_a_table_on_gcs(lake, table, proxy):
+def test_a_gs_url_of_another_server_that_speaks_s3(lake, table, proxy):
     lake.con.execute(secret_sql(proxy.port).replace("SECRET lake (TYPE s3", "SECRET other (TYPE gcs"))
     table.source = table.source.replace("s3", "gs", 1)
     lake.create("i", table, ["id"], ["name"])
     lake.check(table, "id = 7", "name", reads=0)
     lake.check(table, "id = 7", reads=1)
-    with pytest.raises(duckdb.NotImplementedException, match="gs://"):
-        lake.set(home=table.source)
 
 
 @pytest.mark.parametrize("kind", ["delta", "parquet", "orc", "csv"])

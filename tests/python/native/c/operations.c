@@ -46,6 +46,8 @@ void TestAnIndexIsMaintained(void) {
   SAME(Column(&rows, "name"), "i");
   OK(lakedex_audit(dex, "people", "id = 42", NULL, &rows));
   SAME(Column(&rows, "matches"), "1");
+  OK(lakedex_files(dex, "people", "id = 42", NULL, &rows));
+  SAME(Column(&rows, "has_deletes"), "false");
   OK(lakedex_refresh_index(dex, "i", Option("mode", "full"), NULL));
   lakedex_values* no_grace = Fresh();
   lakedex_add_double(no_grace, "grace", 0);

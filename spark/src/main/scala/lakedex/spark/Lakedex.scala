@@ -109,6 +109,11 @@ final class Lakedex(spark: SparkSession) {
   def verifyIndex(name: String, repair: Boolean = false): Verification =
     run[Verification]("verify_index", null, "name" -> name, "repair" -> repair).head
 
+  /** The data files that may hold a row that meets the SQL condition `where`. */
+  def files(source: Table, where: String, snapshot: Option[Long] = None, format: String = null,
+      options: Map[String, String] = Map.empty): Seq[MatchingFile] =
+    run[MatchingFile]("files", source, "where" -> where, "snapshot" -> snapshot, "format" -> format, "options" -> options)
+
   /** For each column, how many files a lookup reads without an index. */
   def analyze(source: Table, columns: Seq[String], format: String = null, options: Map[String, String] = Map.empty)
       : Seq[Analysis] = run[Analysis]("analyze", source, "columns" -> columns, "format" -> format, "options" -> options)

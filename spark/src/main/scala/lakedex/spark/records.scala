@@ -45,6 +45,9 @@ final case class IndexStatus(name: String, ok: Boolean, coverage: Option[Double]
   */
 final case class Finding(name: String, state: String, location: String, matches: Long, message: String)
 
+/** @param hasDeletes whether the table may have deleted some of its rows */
+final case class MatchingFile(path: String, bytes: Long, hasDeletes: Boolean)
+
 /** The problems that remain in an index, and those that a repair removed. */
 final case class Verification(name: String, ok: Boolean, problems: Seq[String], repaired: Seq[String])
 

@@ -38,7 +38,7 @@ private[lakedex] final class AtomicCreate(files: FileSystem) {
         s"each other's commits. $remedy")
     val scratch = scratchBeside(path)
     write(files.create(scratch), Array[Byte](1))
-    try if (attempt(scratch, Array[Byte](2))) refuse("Put the home on HDFS, on S3 or in a local folder.")
+    try if (attempt(scratch, Array[Byte](2))) refuse("Put the home on HDFS, S3, Azure or GCS, or in a local folder.")
     catch {
       case _: NoSuchMethodException =>
         refuse("On S3 that takes the S3A of Hadoop 3.3.4, or of 3.4.2 and later. Or maintain the indexes with DuckDB.")

@@ -14,17 +14,17 @@ import org.apache.spark.sql.execution.datasources.{DataSource, FileFormat, Parti
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.types.{MetadataBuilder, StructField, StructType}
 
-import lakedex.spark.core.{DataFile, Failures, Field, HadoopPaths}
+import lakedex.spark.core.{DataFile, Failures, Field, Schemes}
 
 /** Reads the files of Delta tables, and plain ones, with Spark's own FileFormat. */
 private[lakedex] final class FormatReader private (val fields: Seq[Field], partitionColumns: Seq[Field],
-    knowsS3: Boolean, readerOf: DataFile => PartitionedFile => Iterator[InternalRow])
+    schemes: Schemes, readerOf: DataFile => PartitionedFile => Iterator[InternalRow])
     extends FileReader {
 
   override def givesPositions: Boolean = false
 
   override def open(file: DataFile, start: Long, length: Long): Rows[InternalRow] =
-    open(file, HadoopPaths.toHadoop(file.path, knowsS3), start, length, file.bytes)
+    open(file, schemes.toHadoop(file.path), start, length, file.bytes)
 
   override def openExcerpt(file: DataFile, excerpt: Array[Byte]): Rows[InternalRow] =
     MemoryFileSystem.lend(excerpt)(open(file, _, 0, excerpt.length.toLong, excerpt.length.toLong))
@@ -94,7 +94,7 @@ private[lakedex] object FormatReader {
       val read = malformed.map(_.check(partitions)).fold(plain)(plain.andThen)
       _ => read
     }
-    new FormatReader(stored ++ partitionColumns, partitionColumns, HadoopPaths.knowsS3(conf), readerOf)
+    new FormatReader(stored ++ partitionColumns, partitionColumns, Schemes(conf), readerOf)
   }
 
   /** Puts each wanted column in the place of its namesake, or else at the end. */

@@ -11,7 +11,7 @@ import lakedex.spark.UsageException
 private[lakedex] object TableFunctions {
   private val Names = Seq("create", "describe", "refresh", "optimize", "vacuum", "delete", "restore", "maintain",
     "verify", "purge").map(_ + "_index") ++
-    "indexes history status purge_table audit analyze explain why_not advise what_if".split(' ')
+    "indexes history status purge_table audit files analyze explain why_not advise what_if".split(' ')
 
   def all: Seq[(FunctionIdentifier, ExpressionInfo, Seq[Expression] => LogicalPlan)] = Names.map { function =>
     val name = s"lakedex_$function"
