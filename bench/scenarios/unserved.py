@@ -22,7 +22,7 @@ from testbed import tpc
 _RUNS = 5
 _SCALES = {"tpch": 1.0, "tpcds": 0.3}
 _FILES = 8
-_ROWS_PER_FILE = {"parquet": 250_000, "iceberg": 250_000, "delta": 250_000, "csv": 25_000}
+_ROWS_PER_FILE = {"parquet": 250_000, "iceberg": 250_000, "delta": 250_000, "csv": 5_000}
 _OTHER_INDEXES = 200
 _VISITS = """SELECT (hash(range) >> 2)::BIGINT AS visit_id, (hash(range, 1) % 300000)::BIGINT AS visitor,
   TIMESTAMP '2025-07-01' + to_seconds(range) AS at_time, (range // 20000)::INTEGER AS site,
@@ -115,7 +115,9 @@ def _write_visits(con: Connection, kind: str, root: Path, rows: int) -> str:
 
 
 def _least_times(plain: Connection, con: Connection, sql: str, runs: int, between: str = "") -> tuple[float, float]:
-    if not tpc.are_equal(plain.execute(sql).fetchall(), con.execute(sql).fetchall()):
+    expected, found = plain.execute(sql).fetchall(), con.execute(sql).fetchall()
+    is_open = "LIMIT" in sql.upper() and "ORDER BY" not in sql.upper()  # DuckDB reads a Delta log's files backwards
+    if len(found) != len(expected) or not (is_open or tpc.are_equal(expected, found)):
         raise BenchError(f"lakedex changes the answer to {sql}")
 
     def once(connection: Connection) -> float:

@@ -72,7 +72,7 @@ def _credential(secret: dict[str, str]) -> Any:
     from azure import identity
 
     if provider == "managed_identity":
-        chosen = {field: secret[field] for field in ("object_id", "resource_id") if field in secret}
+        chosen: dict[str, str] = {field: secret[field] for field in ("object_id", "resource_id") if field in secret}
         return identity.ManagedIdentityCredential(client_id=secret.get("client_id"), identity_config=chosen)
     if provider == "service_principal":
         principal = secret["tenant_id"], secret["client_id"]

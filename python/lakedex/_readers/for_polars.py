@@ -89,7 +89,7 @@ class _Conditions:
                 if term := self._term(left):
                     return term.compared(operator, _value(right))
                 term = self._term(right)
-                return term and term.compared(_MIRRORED.get(operator, operator), _value(left))
+                return term.compared(_MIRRORED.get(operator, operator), _value(left)) if term else None
             case {"Function": {"function": {"Boolean": "AllHorizontal"}, "input": inputs}}:
                 return all_of(map(self.of, inputs))
             case {"Function": {"function": {"Boolean": "AnyHorizontal"}, "input": inputs}}:
@@ -128,7 +128,7 @@ class _Conditions:
     def _for_some_element(self, term: Term, test: Any) -> Sql | None:
         name = Sql(f"element_{len(self._terms)}")
         element = term.element(name)
-        inner = element and _Conditions({**self._terms, name.text: element, "": element}).of(test)
+        inner = _Conditions({**self._terms, name.text: element, "": element}).of(test) if element else None
         return inner and Sql.format("len(list_filter({}, lambda {}: {})) > 0", term.sql, name, inner)
 
     def _term(self, tree: Any) -> Term | None:

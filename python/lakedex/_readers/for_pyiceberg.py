@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import timezone
 from typing import Any
 
@@ -28,7 +28,7 @@ _OPERATORS = {
     iceberg.BoundGreaterThan: ">",
     iceberg.BoundGreaterThanOrEqual: ">=",
 }
-_FROM_NUMBER = {
+_FROM_NUMBER: dict[type, Callable[[Any], object]] = {
     types.DateType: times.days_to_date,
     types.TimeType: times.micros_to_time,
     types.TimestampType: times.micros_to_timestamp,
@@ -84,7 +84,7 @@ def scan(
 def _names_in(expression: Any) -> Iterator[str]:
     if not isinstance(expression, BooleanExpression):
         raise TypeError(f"a filter is a string or an expression of PyIceberg, not {type(expression).__name__}")
-    if isinstance(expression, iceberg.UnboundPredicate):
+    if isinstance(expression, iceberg.UnboundPredicate) and isinstance(expression.term, iceberg.Reference):
         yield expression.term.name
     for part in ("left", "right", "child"):
         if hasattr(expression, part):
@@ -137,7 +137,7 @@ class _Conditions:
             return Sql.format(f"{{}} IS {'NULL' if isinstance(test, iceberg.BoundIsNull) else 'NOT NULL'}", term.sql)
         if isinstance(kind, types.TimestampNanoType | types.TimestamptzNanoType):
             return None
-        value_of: Any = _FROM_NUMBER.get(type(kind), lambda value: value)
+        value_of = _FROM_NUMBER.get(type(kind), lambda value: value)
         if isinstance(test, iceberg.BoundIn):
             return term.among([value_of(literal.value) for literal in test.literals])
         if isinstance(test, iceberg.BoundStartsWith) and str(term.type) == "VARCHAR":

@@ -75,8 +75,8 @@ std::optional<CatalogTable> FindInLentCatalog(ClientContext& context, const std:
 }
 
 void RegisterLentCatalogs(db::DBConfig& config) {
-  // DuckDB's own would take a name that ends in .json or .csv for a file.
-  config.replacement_scans.emplace(config.replacement_scans.begin(), ScanLentTable);
+  // Python's would take a variable with the table's name.
+  PrependReplacementScan(config, ScanLentTable);
 }
 
 }  // namespace lakedex::duck

@@ -80,6 +80,17 @@ BoundFunction PlaceholderFor(const BoundFunction& scan, db::table_function_init_
 
 #endif
 
+void PrependReplacementScan(db::DBConfig& config, db::replacement_scan_t scan) {
+#if LAKEDEX_DUCKDB_MAJOR == 1
+  config.replacement_scans.emplace(config.replacement_scans.begin(), scan);
+#else
+  db::ReplacementScanList all;
+  all.emplace_back(scan);
+  for (const auto& later : config.replacement_scans.Snapshot()) all.push_back(std::move(*later));
+  config.replacement_scans = std::move(all);
+#endif
+}
+
 BoundFunction FindTableFunction(db::DatabaseInstance& instance, const std::string& name) {
   return BoundFunction(
       db::ExtensionLoader(instance, "lakedex").GetTableFunction(Name(name)).functions.GetFunctionByOffset(0));

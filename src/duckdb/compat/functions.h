@@ -39,6 +39,9 @@ void DescribeRuns(db::TableFunction& function) {
 #endif
 }
 
+// Before those that are there.
+void PrependReplacementScan(db::DBConfig& config, db::replacement_scan_t scan);
+
 // Stands in for a scan of an attached table that is not bound yet, and fails with `refuse` if it is run.
 BoundFunction PlaceholderFor(const BoundFunction& scan, db::table_function_init_global_t refuse);
 

@@ -9,6 +9,12 @@ bool IsSetOperation(const db::LogicalOperator& op) {
   return op.type == Type::LOGICAL_UNION || op.type == Type::LOGICAL_EXCEPT || op.type == Type::LOGICAL_INTERSECT;
 }
 
+bool TakesJoinedRows(const db::LogicalOperator& op) {
+  if (op.children.size() == 1) return TakesJoinedRows(*op.children.front());
+  return op.type == Type::LOGICAL_COMPARISON_JOIN || op.type == Type::LOGICAL_DELIM_JOIN ||
+         op.type == Type::LOGICAL_DEPENDENT_JOIN || op.type == Type::LOGICAL_CROSS_PRODUCT;
+}
+
 // Follows each use of a value down through the operators that only hand it on.
 class UseFinder {
  public:
@@ -23,9 +29,11 @@ class UseFinder {
     const bool sorts_or_aggregates = op.type == Type::LOGICAL_AGGREGATE_AND_GROUP_BY ||
                                      op.type == Type::LOGICAL_ORDER_BY || op.type == Type::LOGICAL_DISTINCT ||
                                      op.type == Type::LOGICAL_WINDOW;
-    db::LogicalOperatorVisitor::EnumerateExpressions(op, [&](db::unique_ptr<Expression>* expression) {
-      Follow(**expression, sorts_or_aggregates ? ColumnUse::kSortedOrAggregated : ColumnUse::kCompared);
-    });
+    ColumnUse use = ColumnUse::kCompared;
+    // An index's order is of no use above a join.
+    if (sorts_or_aggregates) use = TakesJoinedRows(op) ? ColumnUse::kRead : ColumnUse::kSortedOrAggregated;
+    db::LogicalOperatorVisitor::EnumerateExpressions(
+        op, [&](db::unique_ptr<Expression>* expression) { Follow(**expression, use); });
     // Statements that write or explain take all of their input.
     if (op.type == Type::LOGICAL_COPY_TO_FILE || (op.type >= Type::LOGICAL_INSERT && !IsSetOperation(op))) {
       for (auto& child : op.children) NoteOutputs(*child);

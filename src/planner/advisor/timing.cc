@@ -49,6 +49,7 @@ double CostOfPlanning(const Workload::Query& query) {
 double CostOfOpening(const ScanModel& scan, uint64_t table_files, bool is_plain) {
   constexpr double kPerScan = 200;
   constexpr double kPerListedFile = 8;
+  constexpr double kPerLog = 3'000;
   constexpr double kPerManifest = 500;
   constexpr double kPerStatistic = 1.5;
   const std::string& format = scan.shape->snapshot->info().format;
@@ -56,7 +57,7 @@ double CostOfOpening(const ScanModel& scan, uint64_t table_files, bool is_plain)
   if (FileFormatNamed(format)) return kPerScan + (files * kPerListedFile);
   if (!is_plain || !scan.shape->has_other_reader) return kPerScan;
   const auto columns = static_cast<double>(scan.shape->snapshot->schema().columns.size());
-  const double log = format == "delta" ? 15'000 : 3'000 + (static_cast<double>(scan.groups) * kPerManifest);
+  const double log = kPerLog + (format == "delta" ? 0 : static_cast<double>(scan.groups) * kPerManifest);
   return log + (files * (kPerListedFile + (columns * kPerStatistic)));
 }
 

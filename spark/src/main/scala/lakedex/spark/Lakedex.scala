@@ -112,7 +112,8 @@ final class Lakedex(spark: SparkSession) {
   /** The data files that may hold a row that meets the SQL condition `where`. */
   def files(source: Table, where: String, snapshot: Option[Long] = None, format: String = null,
       options: Map[String, String] = Map.empty): Seq[MatchingFile] =
-    run[MatchingFile]("files", source, "where" -> where, "snapshot" -> snapshot, "format" -> format, "options" -> options)
+    run[MatchingFile]("files", source, "where" -> where, "snapshot" -> snapshot, "format" -> format,
+      "options" -> options)
 
   /** For each column, how many files a lookup reads without an index. */
   def analyze(source: Table, columns: Seq[String], format: String = null, options: Map[String, String] = Map.empty)

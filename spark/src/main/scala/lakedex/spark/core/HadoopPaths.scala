@@ -12,8 +12,7 @@ import lakedex.spark.UsageException
   *
   * @param azureHosts of the storage accounts that the configuration names, if it has no file system for az://
   */
-private[lakedex] final class Schemes private (knowsS3: Boolean, azureHosts: Option[Seq[String]])
-    extends Serializable {
+private[lakedex] final class Schemes private (knowsS3: Boolean, azureHosts: Option[Seq[String]]) extends Serializable {
   def toHadoop(path: String): Path = path match {
     case _ if path.startsWith("/") => new Path("file:" + path)
     case _ if path.startsWith("s3://") && !knowsS3 => new Path("s3a" + path.drop(2))
@@ -26,7 +25,7 @@ private[lakedex] final class Schemes private (knowsS3: Boolean, azureHosts: Opti
     case (Some(host), _) => if (known.contains(host)) host else host.replace(".blob.", ".dfs.")
     case (None, Seq(only)) => only
     case _ => throw new UsageException(s"'$path' names no storage account, and Hadoop's configuration has " +
-          s"${known.size}. Write abfss://container@account.dfs.core.windows.net/folder.")
+        s"${known.size}. Write abfss://container@account.dfs.core.windows.net/folder.")
   }
 }
 
