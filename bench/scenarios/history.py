@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.engines import INDEX, build_index, indexed, lakedex_scan, timed
+from bench.new_process import Outcome, run_in_new_process
 from bench.queries import Keys, by_key, first_lookup, indexed_time, run_checked
 from bench.report import duration
 from bench.rows import FIRST_DAY, keyed_rows, serial_range
 from bench.scenarios.context import Context
 from bench.tables import LongTable, new_table
 from lakedex import Lakedex
+from lakedex._arguments import literal
 
 _FURTHER_COMMITS = 14
 _LOG_VERSIONS = 5000
@@ -22,7 +24,7 @@ _LOG_TABLE_ROWS = 10_000
 
 @dataclass(frozen=True)
 class _Figures:
-    build: float
+    build: Outcome
     warm: float
     first: float
     peak_bytes: int
@@ -43,7 +45,8 @@ def long(context: Context) -> None:
     wide_first, _ = first_lookup(context.home, lakedex_scan(wide.root), Keys(range(wide.rows)).one)
     few = _measure(context.tables.short(), context.scratch / "short")
     many = _measure(table, context.scratch / "long")
-    report.measured("Build", duration(many.build), baseline=duration(few.build))
+    report.measured("Build", duration(many.build.seconds), baseline=duration(few.build.seconds))
+    report.size_within("Peak memory of the build", many.build.peak_bytes, 2e9)
     report.within("One key, warm", few.warm, many.warm, 2)
     for how, elapsed in (("metadata file", many.after_commit), ("folder", many.after_commit_guessed)):
         report.within(f"After a commit, by the {how}", few.warm, elapsed, 20, repeated=True)
@@ -97,8 +100,10 @@ def log(context: Context) -> None:
 
 def _measure(table: LongTable, home: Path) -> _Figures:
     source, keys = lakedex_scan(table.root), Keys(table.unique_serials.tolist())
+    create = f"lakedex_create_index('{INDEX}', {literal(table.root)}, keys := ['id'], include := ['name', 'amount'])"
+    build = run_in_new_process(f"CALL {create}", home)
     with indexed(home) as con, table.changed() as writer:
-        dex, build = Lakedex(con), build_index(con, table.root)
+        dex = Lakedex(con)
         warm = indexed_time(con, source, keys.one)
         first, peak_bytes = first_lookup(home, source, keys.one)
         after_commit, refreshes, written = [], [], []

@@ -30,8 +30,8 @@ pytestmark = pytest.mark.slow
 LAKEDEX = str(Path(sys.executable).with_name("lakedex"))
 COMMANDS = (
     *("analyze", "advise", "what-if", "usage", "report"),
-    *("create", "sql", "explain", "why-not", "list", "describe", "history", "status", "refresh"),
-    *("optimize", "delete", "restore", "vacuum", "purge", "audit", "files", "verify", "watch", "demo"),
+    *("create", "sql", "explain", "why-not", "files", "list", "describe", "history", "status", "refresh"),
+    *("optimize", "delete", "restore", "vacuum", "purge", "audit", "verify", "watch", "demo"),
 )
 ENDLESS = "SELECT sum(hash(range)) FROM range(1_000_000_000_000_000)"
 WITHOUT_MODULES = """

@@ -77,7 +77,6 @@ def test_the_keys_select_blocks(module_lake, table, sql):
         f"SELECT name FROM @t WHERE EXISTS (FROM {KEYS} WHERE k = id)",
         f"SELECT k, (SELECT max(name) FROM @t WHERE id = k) AS n FROM {KEYS}",
         "SELECT count(*) FROM @t JOIN range(0, 300000, 3) ON id = range",
-        f"WITH RECURSIVE r(k) AS (SELECT 1::BIGINT UNION ALL SELECT id * 9 FROM {LATEST} JOIN r ON id = k) FROM r",
         "WITH RECURSIVE r(k) AS (SELECT 1::BIGINT UNION ALL SELECT id * 3 FROM r JOIN @t ON id = k) FROM r",
     ],
 )
@@ -88,6 +87,14 @@ def test_rows_without_a_match_are_kept_where_they_count(module_lake, table, sql,
         module_lake.check_query(table, sql, uses="i" if force else ANY)
     finally:
         module_lake.set(force=False)
+
+
+@pytest.mark.parametrize("rows", [LATEST, "(SELECT DISTINCT id FROM @t)", "(SELECT id, count(*) FROM @t GROUP BY id)"])
+def test_each_round_of_a_recursion_has_its_own_keys(module_lake, table, rows):
+    """DuckDB's own scans lose rows here, so they cannot be the model."""
+    sql = f"WITH RECURSIVE r(k) AS (SELECT 1::BIGINT UNION ALL SELECT id * 9 FROM {rows} JOIN r ON id = k) FROM r"
+    found = module_lake.con.execute(sql.replace("@t", table.scan())).fetchall()
+    assert sorted(found) == [(9**power,) for power in range(7)]
 
 
 @pytest.mark.parametrize("enabled", [False, True])

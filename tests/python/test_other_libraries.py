@@ -109,7 +109,10 @@ SERVED_ON_POLARS = [
 ]
 OTHERS_ON_POLARS = [
     col("ratio") > 8,
-    col("ratio") == 0.1,
+    col("ratio") == 0.7,
+    col("ratio") == NAN,
+    col("ratio").is_between(8, float("inf")),
+    col("ratio").fill_null(NAN) > 8,
     col("ratio").is_in([NAN, 0.5]),
     col("name").is_null() | ~col("flag"),
     col("name") != "it's {006} of those?",
@@ -180,6 +183,7 @@ def test_a_filter_of_pyiceberg_reaches_the_index(dex, shop, test):
         {},
         {"row_filter": "false"},
         {"row_filter": "ratio > 8"},
+        {"row_filter": "ratio IN (0.1, 0.7) OR ratio >= 8.7"},
         {"row_filter": "ratio IS NAN OR name IS NULL"},
         {"row_filter": "NOT (ratio > 1)"},
         {"row_filter": "name NOT IN ('a', 'b')"},

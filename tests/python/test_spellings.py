@@ -125,6 +125,17 @@ def test_times_with_and_without_a_zone_meet_where_the_clocks_change(lake, table,
     )
 
 
+@pytest.mark.parametrize(
+    ("index", "where"), [("by_seen", "renamed::DATE = '2024-05-05'"), ("by_id", "id::DECIMAL(17) = 7919")]
+)
+def test_a_cast_that_may_fail_is_looked_up_through_a_view(lake, table, index, where):
+    in_zone(lake, "America/New_York")
+    sql = f"SELECT n FROM (SELECT id, seen AS renamed, n FROM @t) WHERE {where}"
+    lake.set(only=[index])
+    plan = lake.check_query(table, sql, uses=index)
+    assert plan.bytes < plan.bytes_without / 5
+
+
 def test_now_bounds_a_plain_time(lake, table):
     shift = datetime.now(timezone.utc).replace(tzinfo=None) - datetime(2024, 6, 1, 0, 7)
     since = f"now() - INTERVAL {int(shift.total_seconds())} SECOND"

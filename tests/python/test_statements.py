@@ -143,6 +143,17 @@ def test_a_script_gets_one_report(dex, module_lake, profile):
     assert module_lake.con.execute("SHOW TABLES").fetchall() == [("kept",), ("t",)]
 
 
+def test_a_table_that_a_script_fills_is_known_to_its_later_statements(dex):
+    script = "CREATE TABLE few(key) AS SELECT 7; CREATE TABLE copy AS FROM t; FROM t JOIN few ON id = key; "
+    parts = dex.explain(script + "FROM copy WHERE id = 7").text.split("Statement ")[1:]
+    assert ["Index: i" in part for part in parts] == [False, False, True, False]
+
+
+def test_a_value_without_a_parameter_is_refused(dex):
+    with pytest.raises(lakedex.UsageError, match=r"No statement has the parameter \$y"):
+        dex.why_not("FROM t WHERE id = $x", parameters={"y": 2})
+
+
 def test_advice_on_a_script_follows_its_views(dex):
     advice = dex.advise(SCRIPT)
     assert [query.number for query in advice.skipped] == [1, 5]

@@ -100,7 +100,7 @@ def test_plain_files_that_were_all_written_anew(lake, tmp_path):
     query = f"SELECT n FROM read_parquet({literal(table.root / '*.parquet')}) WHERE id = 7"
     for _ in range(3):
         assert lake.con.execute(query).fetchall() == [(8,)]
-    assert located(lake.dex.explain(query)) == (1, 0)
+    assert located(lake.explain(query)) == (1, 0)
 
 
 @pytest.mark.parametrize("kind", VALUES)

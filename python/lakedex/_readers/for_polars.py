@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 from polars.io.plugins import register_io_source
 
 from lakedex._readers.sql import Sql, Term, all_of, any_of
@@ -25,8 +26,7 @@ def lazy_frame(table: TableReader) -> pl.LazyFrame:
     ) -> Iterator[pl.DataFrame]:
         where = None
         if predicate is not None:
-            tree = _without_hints(json.loads(predicate.meta.serialize(format="json")))
-            predicate = _expression(tree)
+            predicate, tree = _without_hints(predicate)
             # Polars counts `rows` before the filter.
             where = _Conditions(table.columns).of(tree) if rows is None else None
         with table.batches(columns or list(table.columns), where, rows) as batches:
@@ -38,32 +38,41 @@ def lazy_frame(table: TableReader) -> pl.LazyFrame:
     return register_io_source(read, schema=schema, validate_schema=True)
 
 
-def _without_hints(tree: Any) -> Any:
-    """Under a sort with a limit, Polars may add a condition that only its optimizer can evaluate."""
+def _without_hints(predicate: pl.Expr) -> tuple[pl.Expr, Any]:
+    """Under a sort with a limit, Polars may add a condition that only its optimizer can evaluate. Also gives JSON."""
+    tree = json.loads(text := predicate.meta.serialize(format="json"))
     match tree:
-        case {"Display": {"fmt_str": str(text)}} if text.startswith("dynamic_pred"):
-            return {"Literal": {"Scalar": {"Boolean": True}}}
-        case {"BinaryExpr": {"op": "And", "left": left, "right": right}}:
-            return {"BinaryExpr": {"op": "And", "left": _without_hints(left), "right": _without_hints(right)}}
-    return tree
-
-
-def _expression(tree: Any) -> pl.Expr:
-    return pl.Expr.deserialize(io.BytesIO(json.dumps(tree).encode()), format="json")
+        case {"Display": {"fmt_str": str(label)}} if label.startswith("dynamic_pred"):
+            return pl.lit(True), None
+        case {"BinaryExpr": {"op": "And"}} if "dynamic_pred" in text:
+            left, right = (_without_hints(side)[0] for side in predicate.meta.pop())
+            return left & right, tree
+    return predicate, tree
 
 
 def _values(tree: Any) -> list[Any] | None:
     """Those of a constant list, or the one of another constant. Nothing if Python cannot hold them exactly."""
-    if not isinstance(tree, dict) or "Literal" not in tree:
-        return None
-    series = pl.select(_expression(tree)).to_series()
-    if series.dtype == pl.List and len(series) == 1 and series[0] is not None:
-        series = series[0]
-    if (series.dtype == pl.Time or series.dtype == pl.Datetime("ns")) and (series.to_physical() % 1000).any():
-        return None
+    match tree:
+        case {"Literal": {"Scalar": {"Float64": value} | {"String": value} | {"Int64": value} | {"Int32": value}}}:
+            return [value]  # NaN and the infinities come as None
+        case {"Literal": {"Scalar": {"Float32": float(value)}}}:
+            return [pa.scalar(value, pa.float32()).as_py()]
+        case {"Literal": {"Dyn": {"Float": _}}}:
+            return None
+        case {"Literal": _}:
+            return _evaluated(tree)
+    return None
+
+
+def _evaluated(literal: Any) -> list[Any] | None:
     try:
+        series = pl.select(pl.Expr.deserialize(io.BytesIO(json.dumps(literal).encode()), format="json")).to_series()
+        if series.dtype == pl.List and len(series) == 1 and series[0] is not None:
+            series = series[0]
+        if (series.dtype == pl.Time or series.dtype == pl.Datetime("ns")) and (series.to_physical() % 1000).any():
+            return None
         return list(series.to_arrow().to_pylist())
-    except OverflowError:
+    except (OverflowError, pl.exceptions.ComputeError):
         return None
 
 

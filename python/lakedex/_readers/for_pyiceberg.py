@@ -28,7 +28,8 @@ _OPERATORS = {
     iceberg.BoundGreaterThan: ">",
     iceberg.BoundGreaterThanOrEqual: ">=",
 }
-_FROM_NUMBER: dict[type, Callable[[Any], object]] = {
+_FROM_LITERAL: dict[type, Callable[[Any], object]] = {
+    types.FloatType: lambda number: pa.scalar(number, pa.float32()).as_py(),
     types.DateType: times.days_to_date,
     types.TimeType: times.micros_to_time,
     types.TimestampType: times.micros_to_timestamp,
@@ -137,7 +138,7 @@ class _Conditions:
             return Sql.format(f"{{}} IS {'NULL' if isinstance(test, iceberg.BoundIsNull) else 'NOT NULL'}", term.sql)
         if isinstance(kind, types.TimestampNanoType | types.TimestamptzNanoType):
             return None
-        value_of = _FROM_NUMBER.get(type(kind), lambda value: value)
+        value_of = _FROM_LITERAL.get(type(kind), lambda value: value)
         if isinstance(test, iceberg.BoundIn):
             return term.among([value_of(literal.value) for literal in test.literals])
         if isinstance(test, iceberg.BoundStartsWith) and str(term.type) == "VARCHAR":

@@ -17,8 +17,16 @@ namespace {
 
 std::optional<InnerQuery> QueryOfCreate(const db::CreateInfo& info) {
   if (info.type == db::CatalogType::TABLE_ENTRY) {
-    const auto& query = info.Cast<db::CreateTableInfo>().query;
-    return query ? InnerQueryOf(*query) : std::nullopt;
+    const auto& table = info.Cast<db::CreateTableInfo>();
+    if (!table.query) return std::nullopt;
+#if LAKEDEX_DUCKDB_MAJOR == 1
+    const Name& name = table.table;
+#else
+    const Name& name = table.GetTableName();
+#endif
+    InnerQuery inner{.sql = table.query->ToString(), .name = TextOf(name), .is_stored = true};
+    for (const auto& column : table.columns.Logical()) inner.columns.push_back(TextOf(column.Name()));
+    return inner;
   }
   if (info.type != db::CatalogType::VIEW_ENTRY) return std::nullopt;
   const auto& view = info.Cast<db::CreateViewInfo>();

@@ -10,9 +10,10 @@ namespace lakedex::duck {
 struct InnerQuery {
   // As DuckDB writes it: without comments, and with each parameter as $1 or $name.
   std::string sql;
-  // If the statement creates a view.
-  std::string view;
-  std::vector<std::string> view_columns;
+  // If the statement creates a view or a table.
+  std::string name;
+  std::vector<std::string> columns;
+  bool is_stored = false;
 };
 
 // A SELECT gives itself. Nothing for a statement that has no such query.

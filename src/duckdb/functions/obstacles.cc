@@ -107,7 +107,7 @@ std::string ObstacleTo(const ColumnRef& key, std::span<db::LogicalOperator* cons
       return Concat("The query compares ", Quote(key.name), " only above ", name, ", which needs the other rows too.");
     }
   }
-  return "";
+  return Concat("The query tests ", Quote(key.name), " only within an expression or a join that it cannot look up.");
 }
 
 bool Overlap(const std::string& one, const std::string& other) {
@@ -143,6 +143,8 @@ void NameObstacles(ClientContext& context, std::span<db::LogicalOperator* const>
       if (obstacle.empty()) continue;
       if (is_read_whole) {
         plan.rejections.push_back({index.name(), "NO_KEY_FILTER", obstacle + " So the query reads all of this index."});
+      } else if (definition.kind->entry_order() != nullptr) {
+        rejection->message = obstacle + " Compare the key itself with constants, or index what the query filters.";
       } else {
         rejection->message = Concat(obstacle, " ", rejection->message);
       }

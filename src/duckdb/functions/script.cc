@@ -51,9 +51,11 @@ bool IsChange(db::StatementType type) {
 }
 
 std::string AsCte(InnerQuery view) {
-  for (std::string& column : view.view_columns) column = SqlQuoted(column, '"');
-  const std::string columns = view.view_columns.empty() ? "" : Concat("(", Join(view.view_columns, ", "), ")");
-  return Concat(SqlQuoted(view.view, '"'), columns, " AS NOT MATERIALIZED (", view.sql, ")");
+  for (std::string& column : view.columns) column = SqlQuoted(column, '"');
+  const std::string columns = view.columns.empty() ? "" : Concat("(", Join(view.columns, ", "), ")");
+  // No filter passes an OFFSET, as none would reach the query that filled a table.
+  const std::string rows = view.is_stored ? Concat("FROM (", view.sql, ") OFFSET 0") : view.sql;
+  return Concat(SqlQuoted(view.name, '"'), columns, " AS NOT MATERIALIZED (", rows, ")");
 }
 
 }  // namespace
@@ -71,6 +73,24 @@ Script::Script(ClientContext& context, const std::vector<std::string>& texts, Pa
     for (std::string& statement : StatementsOf(text))
       statements_.push_back({statements_.size() + 1, std::move(statement)});
   }
+  if (!values_.empty()) RequireValuesUsed();
+}
+
+void Script::RequireValuesUsed() const {
+  Parameters unused = values_;
+  for (const Statement& statement : statements_) {
+    try {
+      for (const auto& parsed : ParseStatements(context_, statement.text)) {
+        const std::optional<InnerQuery> inner = InnerQueryOf(*parsed);
+        if (!inner && !IsChange(parsed->type)) continue;
+        for (const std::string& name : ParametersIn(inner ? inner->sql : parsed->ToString())) unused.erase(name);
+      }
+    } catch (const db::ParserException&) {
+      return;  // its own error says more
+    }
+  }
+  if (unused.empty()) return;
+  Fail(ErrorKind::kUsage, "No statement has the parameter $", unused.begin()->first, ". Check its name, or leave it out.");
 }
 
 std::string Script::WithViews(const std::string& sql) const {
@@ -94,12 +114,12 @@ Script::Query Script::QueryOf(const Statement& statement) {
   query.sql = WithValues(query.sql, values_);
   if (!ParametersIn(query.sql).empty()) query.assumed = TypicalValues(context_, query.sql);
   query.sql = WithValues(query.sql, query.assumed);
-  if (!inner || inner->view.empty()) return query;
+  if (!inner || inner->name.empty()) return query;
   inner->sql = query.sql;
-  std::erase_if(views_, [&](const auto& view) { return AsciiLower(view.first) == AsciiLower(inner->view); });
-  views_.emplace_back(inner->view, AsCte(*inner));
-  const auto names_it = [&](const Statement& later) { return Mentions(later.text, inner->view); };
-  if (std::ranges::any_of(statements_ | std::views::drop(statement.number), names_it)) query.kind = kDefinition;
+  std::erase_if(views_, [&](const auto& view) { return AsciiLower(view.first) == AsciiLower(inner->name); });
+  views_.emplace_back(inner->name, AsCte(*inner));
+  const auto names_it = [&](const Statement& later) { return Mentions(later.text, inner->name); };
+  if (!inner->is_stored && std::ranges::any_of(statements_ | std::views::drop(statement.number), names_it)) query.kind = kDefinition;
   return query;
 }
 

@@ -42,6 +42,7 @@ class Script {
   Query QueryOf(const Statement& statement);
 
  private:
+  void RequireValuesUsed() const;
   std::string WithViews(const std::string& sql) const;
 
   ClientContext& context_;

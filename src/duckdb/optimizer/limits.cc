@@ -36,29 +36,7 @@ std::optional<Ends> EndsOfAggregate(db::LogicalAggregate& aggregate, db::Logical
   return ends;
 }
 
-bool PicksRows(db::LogicalOperator& op) {
-  using Type = db::LogicalOperatorType;
-  return op.type == Type::LOGICAL_LIMIT || op.type == Type::LOGICAL_TOP_N ||
-         (op.type == Type::LOGICAL_DISTINCT &&
-          op.Cast<db::LogicalDistinct>().distinct_type == db::DistinctType::DISTINCT_ON);
-}
-
-void Withdraw(db::JoinFilterPushdownInfo& filters, db::LogicalOperator& op, bool is_below_limit) {
-  for (auto& child : op.children) Withdraw(filters, *child, is_below_limit || PicksRows(op));
-  if (!is_below_limit || ScanAt(op) == nullptr) return;
-  auto& target = op.Cast<db::LogicalGet>().dynamic_filters;
-  auto& probes = filters.probe_info;
-  const auto withdrawn = std::ranges::remove(probes, target, &db::JoinFilterPushdownFilter::dynamic_filters);
-  probes.erase(withdrawn.begin(), withdrawn.end());
-  if (target.use_count() == 1) target.reset();
-}
-
 }  // namespace
-
-void KeepJoinFiltersAboveLimits(db::LogicalOperator& op) {
-  if (op.type != db::LogicalOperatorType::LOGICAL_COMPARISON_JOIN) return;
-  if (auto& filters = op.Cast<db::LogicalComparisonJoin>().filter_pushdown) Withdraw(*filters, *op.children[0], false);
-}
 
 void PassLimits(db::LogicalOperator& op) {
   using Type = db::LogicalOperatorType;

@@ -43,8 +43,9 @@ void NoteComparedColumns(db::LogicalOperator& plan, const std::vector<db::Logica
 
 void ApplyRules(ClientContext& context, db::LogicalOperator& op, bool is_in_recursion = false) {
   is_in_recursion = is_in_recursion || op.type == db::LogicalOperatorType::LOGICAL_RECURSIVE_CTE;
-  KeepJoinFiltersAboveLimits(op);
+  WithdrawUnsafeJoinFilters(op, is_in_recursion);
   for (auto& child : op.children) ApplyRules(context, *child, is_in_recursion);
+  PassFallibleFilters(context, op);
   PassJoinKeys(context, op, is_in_recursion);
   PassHashedTerms(context, op);
   PassLimits(op);

@@ -21,9 +21,12 @@ void PassCluesOfElements(ClientContext& context, db::LogicalOperator& plan);
 
 // Each looks at one operator.
 void PassJoinKeys(ClientContext& context, db::LogicalOperator& op, bool is_in_recursion);
+// DuckDB keeps a filter that may raise an error above a view or a subquery.
+void PassFallibleFilters(ClientContext& context, db::LogicalOperator& op);
 void PassHashedTerms(ClientContext& context, db::LogicalOperator& op);
 void PassLimits(db::LogicalOperator& op);
-// DuckDB pushes a join's run-time filter through a LIMIT, which then takes other rows than it should.
-void KeepJoinFiltersAboveLimits(db::LogicalOperator& op);
+// DuckDB pushes a join's run-time filter through a LIMIT, which then takes other rows than it should. In a recursion,
+// a scan below an aggregate may start early, and get the filter of the round before.
+void WithdrawUnsafeJoinFilters(db::LogicalOperator& op, bool is_in_recursion);
 
 }  // namespace lakedex::duck
