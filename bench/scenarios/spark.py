@@ -26,7 +26,6 @@ _INCLUDED = ["name", "amount"]
 _BASELINE_RUNS, _INDEXED_RUNS = 5, 101
 _BUILD_ROUNDS = {"wide": 2, "tall": 1}
 _JOIN_ROWS, _JOIN_BUCKETS, _JOIN_RUNS = 10_000_000, 16, 3
-_ESTIMATED_ROWS, _ESTIMATED_FILES = 100e9, 1e6  # of a table of 100 TB
 
 
 def lookup(context: Context, shape: str) -> None:
@@ -48,26 +47,6 @@ def lookup(context: Context, shape: str) -> None:
         baseline = _median(_BASELINE_RUNS, lambda: _look_up(spark, view, keys.one(), is_indexed=False))
         dex.enable()
         report.faster("One key", baseline, _median(_INDEXED_RUNS, lambda: _look_up(spark, view, keys.one())), 20)
-        if shape == "tall":
-            _measure_for_scaling(context, spark, view, size, table.rows)
-
-
-def _measure_for_scaling(context: Context, spark: SparkSession, view: str, index_bytes: int, rows: int) -> None:
-    """What grows with the rows."""
-    spark.conf.set("spark.lakedex.force", True)
-    plans = []
-
-    def plan() -> None:
-        plans.append(spark.sql(f"SELECT name, amount FROM {view} WHERE id >= 0")._jdf.queryExecution().optimizedPlan())
-
-    elapsed = _median(3, lambda: timed(plan))
-    estimator = getattr(spark._jvm, "org.apache.spark.util.SizeEstimator")
-    heap = estimator.estimate(plans[-1].collectLeaves().head().read().entries())
-    context.report.measured("Planning a scan of the whole index", f"{duration(elapsed)}, {megabytes(heap)} of heap")
-    metadata, growth = _metadata_bytes(context.home), _ESTIMATED_ROWS / rows
-    context.report.measured("Index metadata", megabytes(metadata))
-    sizes = f"{index_bytes * growth / 1e12:.1f} TB, {metadata * growth / 1e9:.0f} GB"
-    context.report.measured("Estimate for 100 TB: the index, its metadata", sizes)
 
 
 def planning(context: Context) -> None:
@@ -93,13 +72,9 @@ def planning(context: Context) -> None:
         _look_up(spark, views["long"], cases["long"][1].one())
     report.within("Planning on the long table, beside the wide", on_wide, on_long, 2)
     report.measured("The first plan on the long table", duration(first["long"]))
-    metadata, growth = _metadata_bytes(context.scratch / "long"), _ESTIMATED_FILES / long.files
-    report.measured("Its index's metadata", megabytes(metadata))
+    report.measured("Its index's metadata", megabytes(_metadata_bytes(context.scratch / "long")))
     with report.details():
         report.measured("Peak memory of DuckDB building it", *map(megabytes, (peaks["long"], peaks["wide"])))
-    plans = first["long"] * growth, on_wide + max(0, on_long - on_wide) * growth
-    report.measured("Estimate for 100 TB: the first plan, later ones", ", ".join(map(duration, plans)))
-    report.measured("Estimate for 100 TB: metadata of the files", megabytes(metadata * growth))
 
 
 def join(context: Context) -> None:

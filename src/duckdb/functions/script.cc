@@ -90,7 +90,8 @@ void Script::RequireValuesUsed() const {
     }
   }
   if (unused.empty()) return;
-  Fail(ErrorKind::kUsage, "No statement has the parameter $", unused.begin()->first, ". Check its name, or leave it out.");
+  Fail(ErrorKind::kUsage, "No statement has the parameter $", unused.begin()->first,
+       ". Check its name, or leave it out.");
 }
 
 std::string Script::WithViews(const std::string& sql) const {
@@ -119,7 +120,8 @@ Script::Query Script::QueryOf(const Statement& statement) {
   std::erase_if(views_, [&](const auto& view) { return AsciiLower(view.first) == AsciiLower(inner->name); });
   views_.emplace_back(inner->name, AsCte(*inner));
   const auto names_it = [&](const Statement& later) { return Mentions(later.text, inner->name); };
-  if (!inner->is_stored && std::ranges::any_of(statements_ | std::views::drop(statement.number), names_it)) query.kind = kDefinition;
+  if (!inner->is_stored && std::ranges::any_of(statements_ | std::views::drop(statement.number), names_it))
+    query.kind = kDefinition;
   return query;
 }
 

@@ -40,6 +40,10 @@ def test_an_index_lives_its_life_in_sql(lake):
     assert [row.code for row in call(f"why_not('{query}')")] == ["DELETED"]
     call("restore_index('by_id')")
     lake.check(query, "by_id", expected=[])
+    for spelling in ("INDEX", "INDEX IF NOT EXISTS"):
+        lake.sql(f"DROP INDEX by_id ON {table}")
+        assert lake.sql(f"CREATE {spelling} by_id ON {table} USING lakedex (id)").collect() == []
+        lake.check(f"SELECT id FROM {table} WHERE id = 8", "by_id", expected=[(8,)])
 
 
 def test_each_kind_and_the_advisor(lake):
@@ -70,6 +74,7 @@ def test_mistakes_are_named(lake):
         f"CREATE INDEX j ON {table} USING lakedex (id) OPTIONS (buckets = 'many')": "'buckets' must be of type BIGINT",
         f"CREATE INDEX j ON {table} USING lakedex (id OPTIONS (order = 'asc'))": "either text or sketches",
         f"CREATE INDEX j ON {table} USING btree (id)": "CreateIndex is not supported",
+        f"CREATE INDEX IF NOT EXISTS i ON {other} USING lakedex (id)": "Another table's index is named 'i'",
         f"DROP INDEX i ON {other}": "has no index 'i'",
         "SELECT * FROM lakedex_refresh_index()": "needs its 'name'",
         "SELECT * FROM lakedex_refresh_index('i', 'full')": "by its name",

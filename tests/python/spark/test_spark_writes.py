@@ -5,6 +5,8 @@ import random
 import re
 
 import pytest
+from pyspark.sql import Observation
+from pyspark.sql.functions import count
 
 from support.spark import FORMATS, MERGE_ON_READ, PEOPLE, comparable, people
 
@@ -244,3 +246,31 @@ def test_keys_of_a_broadcast_join_select_the_rows(lake, using):
         assert [scan.indexes for scan in scans] == ["i"] * is_narrowed, query
         assert all(scan.whole_files < scan.files or using == "orc" for scan in scans)
     assert lake.warnings() == []
+
+
+def test_a_joins_side_is_held_only_where_no_one_could_tell(lake):
+    table = lake.table("iceberg-v2-deletes")
+    lake.dex.create_index("i", table, "id", kind="search")
+    lake.set({"sql.autoBroadcastJoinThreshold": "1m", "sql.ansi.enabled": True})
+    fails_unless_matched = "(SELECT id, 10 DIV (id - 300) AS share FROM range(299, 301))"
+    query = f"SELECT /*+ BROADCAST(t) */ t.name, k.share FROM {table} t JOIN {fails_unless_matched} k ON t.id = k.id"
+    assert lake.sql(query).collect() == [("name-299", -10)]
+
+    seen = Observation()
+    keys = lake.spark.range(3).observe(seen, count("*").alias("keys"))
+    assert len(lake.spark.table(table).join(keys, "id").collect()) == 3
+    assert seen.get == {"keys": 3}
+
+    lake.check(f"""SELECT k.id FROM range(3) k WHERE EXISTS (SELECT 1 FROM {table} t
+        JOIN (SELECT max(id) AS id FROM range(5) r WHERE r.id < k.id) m ON t.id = m.id)""")
+    assert lake.warnings() == []
+
+
+def test_why_a_write_is_not_narrowed(lake):
+    table = lake.table("iceberg-v2-deletes")
+    by_source = merge([1], "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED BY SOURCE THEN DELETE").format(table)
+    assert [reason.code for reason in lake.dex.why_not(by_source)] == ["NO_INDEX"]
+    lake.dex.create_index("i", table, "id")
+    for statement in (by_source, f"UPDATE {table} SET amount = 0 WHERE name = 'x'"):
+        assert [reason.code for reason in lake.dex.why_not(statement)] == ["NO_KEY_FILTER"]
+    assert lake.dex.why_not(merge([1]).format(table)) == []

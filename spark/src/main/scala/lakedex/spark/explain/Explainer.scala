@@ -34,6 +34,7 @@ private[lakedex] final class Explainer private (spark: SparkSession, query: Logi
     val trace = plan(isEnabled).trace
     // A scan that is narrowed was first passed over for the place of an index's entries.
     if (trace.narrowing.nonEmpty) trace.reasons.distinct.filter(_.index.exists(!trace.narrowing.contains(_)))
+    else if (trace.isTargetIndexed.isDefined) Seq(whyNotForWrite(trace.isTargetIndexed.get))
     else if (trace.plans.nonEmpty || trace.reasons.nonEmpty) trace.reasons.distinct
     else
       Seq(Reason(
@@ -43,6 +44,17 @@ private[lakedex] final class Explainer private (spark: SparkSession, query: Logi
             "Iceberg or Delta table or of files that is not cached. Delta plans the scans of a change only as it runs."
         ))
   }
+
+  private def whyNotForWrite(isIndexed: Boolean): Reason =
+    if (!isIndexed)
+      Reason(None, "NO_INDEX", s"The table that it changes has no index in '${new Settings(spark).home}'.")
+    else
+      Reason(
+        None,
+        "NO_KEY_FILTER",
+        "No index narrows the statement's search for its rows. That takes a condition on an index's key, which leaves " +
+          "few rows of a large table. NOT MATCHED BY SOURCE, NOT IN and NOT EXISTS need all rows."
+      )
 
   /** Those that an index could serve. Spark optimizes some twice: in a subquery, and then in the join that it becomes. */
   def scans: Seq[SeenScan] = {

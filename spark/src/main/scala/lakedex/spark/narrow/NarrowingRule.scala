@@ -27,6 +27,7 @@ private[lakedex] final class NarrowingRule(spark: SparkSession, isOnByDefault: B
 }
 
 private final class Marking(spark: SparkSession, trace: Option[Trace], query: LogicalPlan) extends PredicateHelper {
+  private val shuffles = new Shuffles(spark)
 
   /** The result of any other could depend on how its rows are dealt out to tasks. */
   private lazy val isPlainQuery = !query.isInstanceOf[Subquery] &&
@@ -46,6 +47,7 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
     case _ =>
       val leaves = query.collectLeaves()
       val (isWrite, isJoin) = (leaves.exists(targetOf(_).isDefined), query.exists(waysToKeys(_).nonEmpty))
+      for (recorder <- trace; source <- leaves.flatMap(targetOf)) recorder.isTargetIndexed = Some(hasIndexes(source))
       if (!(isWrite || isJoin) || !leaves.exists(indexedSourceOf(_).isDefined)) query
       else {
         val needsPinning = isJoin && !query.isInstanceOf[Subquery] && hasUnpinned(query)
@@ -82,7 +84,10 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
 
   private def indexedSourceOf(leaf: LogicalPlan): Option[Source] =
     targetOf(leaf).filterNot(_ => asksForFile(leaf)).orElse(Sources.of(spark, leaf).filter(_ => isPlainQuery))
-      .filter(source => Core.call(spark, "has_indexes", None, isQuery = true)(_.text(source.tableId)).flag())
+      .filter(hasIndexes)
+
+  private def hasIndexes(source: Source): Boolean =
+    Core.call(spark, "has_indexes", None, isQuery = true)(_.text(source.tableId)).flag()
 
   private def hasUnpinned(plan: LogicalPlan): Boolean = plan.collectWithSubqueries { case leaf: LeafNode =>
     Sources.of(spark, leaf)
@@ -93,10 +98,12 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
 
   /** Each gives the node with one input marked, and with the rows that hold its keys computed only once. */
   private def waysToKeys(node: LogicalPlan): Iterator[() => Option[LogicalPlan]] = node match {
-    case join @ Join(left, right, kind, Some(condition), hint) =>
-      def asks(side: Option[HintInfo]) = side.exists(_.strategy.contains(BROADCAST))
-      val ofLeft = () => keyed(left, right, Seq(condition), asks(hint.rightHint))((l, r) => join.copy(l, r))
-      val ofRight = () => keyed(right, left, Seq(condition), asks(hint.leftHint))((r, l) => join.copy(l, r))
+    case join @ Join(left, right, kind, Some(condition), _) =>
+      lazy val broadcast = shuffles.broadcastSideOf(join)
+      // Of rows that stream past a broadcast, Spark computes only those that match. The others might fail.
+      def mayHold(place: Int)(isWrite: Boolean) = broadcast.fold(isWrite)(_ == place)
+      val ofLeft = () => keyed(left, right, Seq(condition), mayHold(1))((l, r) => join.copy(l, r))
+      val ofRight = () => keyed(right, left, Seq(condition), mayHold(0))((r, l) => join.copy(l, r))
       // The result has none of that side's rows that match nothing.
       (kind match {
         case Inner | Cross | LeftSemi => Seq(ofLeft, ofRight)
@@ -106,7 +113,7 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
       }).iterator
     case filter @ Filter(condition, _) =>
       def way(subquery: SubqueryExpression, conditions: Seq[Expression]) = () =>
-        keyed(filter, subquery.plan, conditions, isBroadcast = false) { (rows, held) =>
+        keyed(filter, subquery.plan, conditions, _ || shuffles.fitsBroadcast(subquery.plan)) { (rows, held) =>
           rows.transformExpressions {
             case same: SubqueryExpression if same.exprId == subquery.exprId => same.withNewPlan(held)
           }
@@ -118,7 +125,10 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
     case _ => Iterator.empty
   }
 
-  private def keyed(rows: LogicalPlan, other: LogicalPlan, conditions: Seq[Expression], isBroadcast: Boolean)(
+  /** @param mayHold is told whether the scan is a write's. Only that gains enough to pay for keeping rows that Spark
+    *                would not broadcast anyway
+    */
+  private def keyed(rows: LogicalPlan, other: LogicalPlan, conditions: Seq[Expression], mayHold: Boolean => Boolean)(
       combine: (LogicalPlan, LogicalPlan) => LogicalPlan): Option[LogicalPlan] = {
     def pairOf(one: Expression, another: Expression, matchesNull: Boolean) =
       Some(KeyPair(one, another, matchesNull)).filter { _ =>
@@ -134,19 +144,17 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
     if (pairs.isEmpty || rows.outputSet.intersect(other.outputSet).nonEmpty) None
     else {
       var held = Option.empty[HeldRows]
-      // Only a write gains enough to pay for keeping rows that Spark would not keep anyway.
       val hold = (keys: Seq[KeyPair], isWrite: Boolean) => {
-        if (standsAlone(other) && (isWrite || isBroadcast || new Shuffles(spark).fitsBroadcast(other)))
-          held = Some(new HeldRows(spark, other, keys))
+        if (standsAlone(other) && mayHold(isWrite)) held = Some(new HeldRows(spark, other, keys))
         held
       }
       IndexRule.guarded(trace)(marked(rows, pairs, Some(hold))).map(combine(_, held.get.plan))
     }
   }
 
-  /** Whether it can run as a query of its own. */
+  /** Whether it can run as a query of its own. Spark looks for observed metrics only in the statement's plan. */
   private def standsAlone(plan: LogicalPlan): Boolean = plan.collectWithSubqueries {
-    case _: CTERelationRef => true
+    case _: CTERelationRef | _: DomainJoin | _: CollectMetrics => true
     case leaf: LeafNode => targetOf(leaf).isDefined
     case node => node.expressions.exists(_.exists(_.isInstanceOf[OuterReference]))
   }.forall(!_)

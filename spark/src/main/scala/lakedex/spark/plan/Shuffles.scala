@@ -66,8 +66,9 @@ private[lakedex] final class Shuffles(spark: SparkSession) extends JoinSelection
     case _ => None
   }
 
-  private def broadcastSideOf(join: Join): Option[Int] = {
-    val possible = Seq(1, 0).filter(Seq(canBuildBroadcastLeft(join.joinType), canBuildBroadcastRight(join.joinType)))
+  def broadcastSideOf(join: Join): Option[Int] = {
+    val possible = Seq(1, 0).filter(Seq(canBuildBroadcastLeft(join.joinType) && !hintToNotBroadcastLeft(join.hint),
+        canBuildBroadcastRight(join.joinType) && !hintToNotBroadcastRight(join.hint)))
     val hinted = possible.find(Seq(hintToBroadcastLeft(join.hint), hintToBroadcastRight(join.hint)))
     val isTold = (join.hint.leftHint ++ join.hint.rightHint).flatMap(_.strategy)
       .exists(strategy => strategy == SHUFFLE_MERGE || strategy == SHUFFLE_HASH)

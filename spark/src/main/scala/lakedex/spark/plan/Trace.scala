@@ -20,6 +20,9 @@ private[lakedex] final class Trace private (val usesIndexes: Boolean, private va
   /** The indexes of the scans that stay Spark's own. */
   var narrowing: Vector[String] = Vector.empty
 
+  /** Whether the table that the statement changes has indexes. */
+  var isTargetIndexed: Option[Boolean] = None
+
   def planned(plan: ScanPlan): Unit = {
     plans :+= plan
     reasons ++= plan.reasons

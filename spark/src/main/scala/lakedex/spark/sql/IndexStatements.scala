@@ -17,7 +17,7 @@ private[lakedex] final class IndexStatements(spark: SparkSession) extends SparkS
   override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
     case create @ CreateIndex(table: ResolvedTable, name, kind, _, _, _) if kind.equalsIgnoreCase("lakedex") =>
       val call = LakedexCall.of(spark, "create_index", Seq(name, nameOf(table)), argumentsOf(create))
-      Seq(ExecutedCommandExec(call.copy(output = Nil)))
+      Seq(ExecutedCommandExec(LakedexCreateIndex(name, nameOf(table), call.arguments)))
     case DropIndex(table: ResolvedTable, name, ifExists) if !table.table.isInstanceOf[SupportsIndex] =>
       Seq(ExecutedCommandExec(LakedexDropIndex(name, nameOf(table), ifExists)))
     case _ => Nil
@@ -45,13 +45,36 @@ private[lakedex] final class IndexStatements(spark: SparkSession) extends SparkS
   }
 }
 
-private[lakedex] final case class LakedexDropIndex(name: String, table: String, ifExists: Boolean)
-    extends LeafRunnableCommand {
+private[lakedex] sealed trait IndexCommand extends LeafRunnableCommand {
+  def name: String
+  def table: String
+
+  override def stringArgs: Iterator[Any] = Iterator(name, table)
+
+  protected def call(spark: SparkSession, function: String, arguments: Map[String, Any]): Seq[Map[String, Any]] =
+    LakedexCall(function, arguments, Nil).records(spark)
+
+  /** Nothing if the table has no such index. */
+  protected def isDropped(spark: SparkSession): Option[Boolean] = call(spark, "indexes", Map("source" -> table))
+    .find(index => name.equalsIgnoreCase(index("name").toString)).map(_("state") == "DELETED")
+}
+
+private[lakedex] final case class LakedexCreateIndex(name: String, table: String, arguments: Map[String, Any])
+    extends IndexCommand {
   override def run(spark: SparkSession): Seq[Row] = {
-    def call(function: String, argument: (String, Any)) = LakedexCall(function, Map(argument), Nil).records(spark)
-    val exists = call("indexes", "source" -> table)
-      .exists(index => name.equalsIgnoreCase(index("name").toString) && index("state") != "DELETED")
-    if (exists) call("delete_index", "name" -> name)
+    // In SQL, a dropped index does not keep its name.
+    val replacing = isDropped(spark).contains(true)
+    call(spark, "create_index", if (replacing) arguments - "if_not_exists" + ("replace" -> true) else arguments)
+    if (arguments.contains("if_not_exists") && isDropped(spark).isEmpty)
+      throw new UsageException(s"Another table's index is named '$name'. Choose another name.")
+    Nil
+  }
+}
+
+private[lakedex] final case class LakedexDropIndex(name: String, table: String, ifExists: Boolean)
+    extends IndexCommand {
+  override def run(spark: SparkSession): Seq[Row] = {
+    if (isDropped(spark).contains(false)) call(spark, "delete_index", Map("name" -> name))
     else if (!ifExists)
       throw new NotFoundException(s"The table $table has no index '$name'. List them with lakedex_indexes().")
     Nil

@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project}
 import org.apache.spark.sql.connector.catalog.Table
 import org.apache.spark.sql.connector.write.RowLevelOperationTable
 import org.apache.spark.sql.execution.QueryExecution
-import org.apache.spark.sql.execution.datasources.v2.V2ScanRelationPushDown
+import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2Relation, V2ScanRelationPushDown}
 import org.apache.spark.sql.execution.datasources.{DataSourceStrategy, PruneFileSourcePartitions}
 import org.apache.spark.sql.sources.Filter
 import org.apache.spark.sql.types.DataType
@@ -19,8 +19,13 @@ object Internals {
   def asSourceFilter(condition: Expression): Option[Filter] = DataSourceStrategy.translateFilter(condition, true)
 
   /** The size by which Spark would judge this scan for a broadcast. */
-  def estimatedSize(scan: LogicalPlan): BigInt =
-    PruneFileSourcePartitions(V2ScanRelationPushDown(scan)).stats.sizeInBytes
+  def estimatedSize(scan: LogicalPlan): BigInt = {
+    // A write validates its commit by the scan that was built for it, so no other may be.
+    val reading = scan.transformUpWithSubqueries { case relation: DataSourceV2Relation =>
+      changedBy(relation.table).fold(relation)(table => relation.copy(table = table))
+    }
+    PruneFileSourcePartitions(V2ScanRelationPushDown(reading)).stats.sizeInBytes
+  }
 
   /** The table itself, if this stands for it in DELETE, UPDATE or MERGE. */
   def changedBy(operation: Table): Option[Table] = Some(operation).collect { case one: RowLevelOperationTable =>
