@@ -31,12 +31,14 @@ def find_table(question: Json, _content: bytes) -> Json:
         return {}
     if not question["loads"]:
         return {"known": True}
-    from pyiceberg.exceptions import NoSuchNamespaceError, NoSuchTableError
+    from pyiceberg.exceptions import NoSuchNamespaceError, NoSuchTableError, NotInstalledError
 
     try:
         table = _catalog(catalog, json.dumps(properties)).load_table((*".".join(namespace).split("."), name))
     except (NoSuchTableError, NoSuchNamespaceError):
         return {"known": True, "missing": True}
+    except NotInstalledError as error:
+        return {"known": True, "problem": str(error)}
     except Exception as error:  # its message may quote credentials
         remedy = f"Check the catalog {catalog!r} in .pyiceberg.yaml or in the PYICEBERG_CATALOG__ variables."
         return {"known": True, "problem": f"PyIceberg raised {type(error).__name__}. {remedy}"}

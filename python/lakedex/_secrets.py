@@ -100,17 +100,28 @@ def _azure_options(folder: str, properties: Mapping[str, str]) -> tuple[str, dic
         return "config", {"connection_string": given["connection-string"]}
     host = folder.split("/")[2].rpartition("@")[2]
     account = host.partition(".")[0] if "." in host else given.get("account-name", "")
+    url = _blob_endpoint(account, given)
     # A catalog vends a signature under the account's host.
     signature = given.get(f"sas-token.{host}") or given.get("sas-token")
     if signature or "account-key" in given:
         proof = f"SharedAccessSignature={signature.lstrip('?')}" if signature else f"AccountKey={given['account-key']}"
         suffix = f";EndpointSuffix={host.split('.', 2)[-1]}" if "." in host else ""
-        url = given.get("blob-endpoint")
         place = f";BlobEndpoint={url};DfsEndpoint={url}" if url else suffix
         return "config", {"connection_string": f"AccountName={account};{proof}{place}"}
+    where: dict[str, str | bool] = {"account_name": account}
+    if url:
+        where["endpoint"] = url.split("://")[-1].removeprefix(f"{account}.")
     if "token" in given:
-        return "access_token", {"account_name": account, "access_token": given["token"]}
+        return "access_token", {**where, "access_token": given["token"]}
     names = ("tenant-id", "client-id", "client-secret")
     if all(name in given for name in names):
-        return "service_principal", {"account_name": account, **{name.replace("-", "_"): given[name] for name in names}}
+        return "service_principal", {**where, **{name.replace("-", "_"): given[name] for name in names}}
     return "config", {}
+
+
+def _blob_endpoint(account: str, given: Mapping[str, str]) -> str | None:
+    """Each of PyIceberg's readers has its own property for it, and delta-rs has a third."""
+    if authority := given.get("blob-storage-authority"):
+        place = account + authority if authority.startswith(".") else f"{authority}/{account}"
+        return f"{given.get('blob-storage-scheme', 'https')}://{place}"
+    return f"https://{given['account-host']}" if "account-host" in given else given.get("blob-endpoint")

@@ -24,10 +24,14 @@ std::string_view BaseOf(std::string_view path) {
   return HasWildcard(path) ? ParentOf(path.substr(0, path.find_first_of(kWildcards))) : path;
 }
 
-// Each cloud's URLs have several spellings.
-std::string Comparable(std::string_view path) {
+// Each cloud's URLs have several spellings. On Azure, one without an account may mean any.
+std::string Comparable(std::string_view path, std::string_view other) {
   const std::string_view scheme = RemoteScheme(path);
-  if (IsAzurePath(path)) return AzureUrl(std::string(path)).AsBlob();
+  if (IsAzurePath(path)) {
+    AzureUrl url{std::string(path)};
+    if (IsAzurePath(other) && AzureUrl(std::string(other)).host.empty()) url.host.clear();
+    return url.AsBlob();
+  }
   if (scheme == "gcs") return Concat("gs", path.substr(scheme.size()));
   return scheme.starts_with("s3") ? Concat("s3", path.substr(scheme.size())) : std::string(path);
 }
@@ -104,8 +108,8 @@ bool PlainFileExists(Store& store, const Definition& definition, const DataFile&
 }
 
 bool Overlap(std::string_view left, std::string_view right) {
-  const std::string one = Comparable(left);
-  const std::string other = Comparable(right);
+  const std::string one = Comparable(left, right);
+  const std::string other = Comparable(right, left);
   if (BaseOf(one) == BaseOf(other)) return true;
   const auto ones = Split(one, '/');
   const auto others = Split(other, '/');
@@ -137,7 +141,8 @@ Place::Place(const Workspace& work, const std::string& source) : work_(work) {
 
 bool Place::IsAt(const std::string& source) const {
   return std::ranges::any_of(paths_, [&](const std::string& path) {
-    return IsSameFolder(work_.io.store, Comparable(BaseOf(path)), Comparable(BaseOf(TableFolder(source))));
+    return IsSameFolder(work_.io.store, Comparable(BaseOf(path), source),
+                        Comparable(BaseOf(TableFolder(source)), path));
   });
 }
 

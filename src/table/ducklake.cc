@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/text.h"
 #include "storage/path.h"
 
 namespace lakedex::ducklake {
 
 bool IsCatalogPath(std::string_view source) {
-  return source.starts_with("ducklake:") || source.ends_with(".ducklake");
+  return AsciiLower(source).starts_with("ducklake:") || source.ends_with(".ducklake");
 }
 
 // ducklake-UUID.parquet, or ducklake-UUID-delete.parquet.

@@ -290,10 +290,12 @@ class TestErrors:
     def test_what_is_not_a_query_is_refused(self, con, dex):
         with pytest.raises(lakedex.UsageError, match="not int"):
             dex.explain(5)
-        with pytest.raises(
-            lakedex.UsageError, match=r"holds rows, not a query|has parameters. Write their values into it\.$"
-        ):
-            dex.explain(con.sql("SELECT ?", params=[1]))
+        with_values = con.sql("SELECT ?", params=[1])
+        if duckdb.__version__.startswith("1."):
+            with pytest.raises(lakedex.UsageError, match="holds rows, not a query"):
+                dex.explain(with_values)
+        else:  # its text lacks the values
+            assert "Give parameters" in dex.explain(with_values).text
         with pytest.raises(lakedex.UsageError, match="syntax error"):
             dex.explain("SELEC 1")
 

@@ -121,7 +121,7 @@ def test_each_scan_of_a_statement_is_decided_by_itself(module_lake, folder):
     sql = f"SELECT name FROM {scan} WHERE id = 7919 UNION ALL (SELECT pad FROM {scan} WHERE id > 5 ORDER BY n LIMIT 1)"
     explained = module_lake.check_answer(sql, fetch(module_lake.plain, sql), uses="parquet")
     assert words_of(explained.plan) == words_of(plan_of(module_lake.con, sql))
-    assert len(re.findall("LAKEDEX_SCAN", explained.plan.upper())) == 1
+    assert len(re.findall("LAKEDEX.SCAN", explained.plan.upper())) == 1
 
 
 def test_each_execution_of_a_prepared_statement_is_decided_anew(module_lake, folder):

@@ -218,8 +218,8 @@ class TestSeveralIndexes:
         lake.create("once", table, ["id"])
         sql = "WITH t AS (FROM @t) SELECT sum(n) FROM t UNION ALL SELECT n FROM t WHERE id = 7"
         plan = lake.check_query(table, sql, uses=None, reads=1).plan
-        assert "CTE_SCAN" in plan
-        assert "CTE_SCAN" in lake.con.execute(f"EXPLAIN {sql.replace('@t', table.scan())}").fetchone()[1]
+        ran = lake.con.execute(f"EXPLAIN {sql.replace('@t', table.scan())}").fetchone()[1]
+        assert all("CTE SCAN" in text.upper().replace("_", " ") for text in (plan, ran))
 
 
 @pytest.mark.parametrize(

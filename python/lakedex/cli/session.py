@@ -38,8 +38,7 @@ class Session:
                 if table_format in (script + sql).lower():
                     load_reader(self.con, table_format)
             load_packaged(self.con, "httpfs")
-            if "azure" in (script + sql).lower():
-                load_packaged(self.con, "azure")
+            load_packaged(self.con, "azure")
         if script:
             try:
                 with translated_errors():

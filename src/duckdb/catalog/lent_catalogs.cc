@@ -49,14 +49,13 @@ void AcceptSecret(ClientContext& context, const Json& given) {
   if (differs) secrets.CreateSecret(context, input);
 }
 
-db::unique_ptr<db::TableRef> ScanLentTable(ClientContext& context, db::ReplacementScanInput& input,
-                                           db::optional_ptr<db::ReplacementScanData> /*data*/) {
+// DuckDB would drop an AT clause from a name that is replaced with a scan, and so read another snapshot.
+db::unique_ptr<db::TableRef> RefuseBareName(ClientContext& context, db::ReplacementScanInput& input,
+                                            db::optional_ptr<db::ReplacementScanData> /*data*/) {
   const std::vector<std::string> parts = {input.catalog_name, input.schema_name, input.table_name};
   if (parts.front().empty() || !AskCatalogs(context, parts, false)) return nullptr;
-  auto statements =
-      ParseStatements(context, Concat("FROM system.main.lakedex_scan(", SqlQuoted(NameOfParts(parts), '\''), ")"));
-  auto select = db::unique_ptr_cast<db::SQLStatement, db::SelectStatement>(std::move(statements[0]));
-  return std::move(select->node->Cast<db::SelectNode>().from_table);
+  throw db::CatalogException(Concat("Only PyIceberg knows the catalog ", Quote(parts.front()),
+                                    ". ATTACH it, or write lakedex_scan(", SqlQuoted(NameOfParts(parts), '\''), ")."));
 }
 
 }  // namespace
@@ -76,7 +75,7 @@ std::optional<CatalogTable> FindInLentCatalog(ClientContext& context, const std:
 
 void RegisterLentCatalogs(db::DBConfig& config) {
   // Python's would take a variable with the table's name.
-  PrependReplacementScan(config, ScanLentTable);
+  PrependReplacementScan(config, RefuseBareName);
 }
 
 }  // namespace lakedex::duck

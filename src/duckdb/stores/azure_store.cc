@@ -123,7 +123,10 @@ std::string AzureStore::ReadFrom(const OpenBlob& blob, const std::string& path, 
 std::optional<FileInfo> AzureStore::Stat(const std::string& path) {
   if (AzureUrl(path).key.empty()) return std::nullopt;
   try {
-    return Open(path, std::nullopt)->info;
+    FileInfo info = Open(path, std::nullopt)->info;
+    // With a hierarchical namespace, a folder shows as an empty blob.
+    info.is_folder = info.size == 0 && !Entries(path, "**").empty();
+    return info;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kNotFound) throw;
     return std::nullopt;

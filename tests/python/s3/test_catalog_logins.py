@@ -80,11 +80,11 @@ def configure(gate, server, tmp_path, monkeypatch):
     return write
 
 
-def live_through_expiries(lake, table, gate):
+def live_through_expiries(lake, table, gate, scan):
     lake.create("i", table, ["id"], ["name"])
     table.append([1000])
     gate.expire()
-    lake.check(table, "id IN (7, 1000)", "name", scan=table.source, count=2, reads=1)
+    lake.check(table, "id IN (7, 1000)", "name", scan=scan, count=2, reads=1)
     gate.expire()
     assert lake.refresh().files == 1
     lake.check(table, "id IN (7, 1000)", "name", count=2, reads=0)
@@ -96,13 +96,16 @@ def test_an_attached_catalog_gets_a_new_token(new_lake, table, gate, tmp_path):
     lake = new_lake(tmp_path / "home")
     login = f"CLIENT_ID '{CLIENT}', CLIENT_SECRET '{SECRET}', OAUTH2_SERVER_URI '{gate.url}/v1/oauth/tokens'"
     lake.con.execute(f"ATTACH '{WAREHOUSE}' AS prod (TYPE iceberg, ENDPOINT '{gate.url}', {login})")
-    live_through_expiries(lake, table, gate)
+    live_through_expiries(lake, table, gate, table.source)
 
 
 def test_a_configured_catalog_gets_a_new_token_and_brings_the_keys(new_lake, table, gate, configure, tmp_path):
     lake = new_lake(tmp_path / "home", key=None)
     lakedex.load(lake.con)
-    live_through_expiries(lake, table, gate)
+    scan = f"lakedex_scan('{table.source}')"
+    live_through_expiries(lake, table, gate, scan)
+    with pytest.raises(duckdb.CatalogException, match=r"write lakedex_scan\('prod"):
+        lake.con.execute(f"FROM {table.source} AT (VERSION => 1)")
     with pytest.raises(duckdb.CatalogException, match="no table"):
         lake.create("other", table.source + "s", ["id"])
     configure("a-wrong-secret-5")
@@ -112,7 +115,7 @@ def test_a_configured_catalog_gets_a_new_token_and_brings_the_keys(new_lake, tab
     lake.con.execute("SET enable_external_access = false")
     refusals = gate.refusals
     with pytest.raises(duckdb.Error):
-        lake.con.execute(f"FROM {table.source}")
+        lake.con.execute(f"FROM {scan}")
     assert gate.refusals == refusals
 
 
@@ -134,6 +137,6 @@ def test_the_command_line_and_watch_need_nothing_but_the_configuration(table, ga
                 gate.expire()
         finally:
             watcher.kill()
-    sql = f"SELECT name FROM {table.source} WHERE id = 1001"
+    sql = f"SELECT name FROM lakedex_scan('{table.source}') WHERE id = 1001"
     assert run("sql", sql) == [{"name": "name-1001"}]
     assert run("explain", sql)["indexes_used"] == ["i"]

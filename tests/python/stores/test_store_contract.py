@@ -9,6 +9,7 @@ import duckdb
 import pytest
 
 import lakedex
+from lakedex._secrets import secret_of
 from support import PEOPLE, Lake, Table, connect, crowd, fetch, literal, load_official, people, spread
 from support.clouds import S3, WRONG_KEY, Abfss, Azure, Gcs, started
 from support.other_tables import Delta, Files
@@ -265,7 +266,8 @@ def test_an_erasure_reaches_each_spelling_of_an_azure_folder(place, lake, tmp_pa
     table.append(people(range(10)))
     lake.create("i", place.publish(table), ["id"], ["name"])
     as_blob = f"az://{azurite.ACCOUNT}.blob.core.windows.net/{azurite.CONTAINER}/{place.key}/table"
-    assert lake.one("audit", as_blob, "id = 7").matches == 1
+    for url in (as_blob, f"az://{azurite.CONTAINER}/{place.key}/table"):
+        assert lake.one("audit", url, "id = 7").matches == 1
 
 
 @pytest.mark.parametrize("name", ["az"])
@@ -273,6 +275,18 @@ def test_the_folders_of_a_hierarchical_namespace_are_no_files(place, lake, tmp_p
     table = Files(tmp_path / "table")
     table.append(people(range(10)))
     place.publish(table, "table/part.parquet").source = place.url("table")
-    place.cloud.upload(f"{place.key}/table/part.parquet", b"")
+    for folder in ("table", "table/part.parquet"):
+        place.cloud.upload(f"{place.key}/{folder}", b"")
     lake.create("i", table, ["id"], ["name"])
     lake.check(table, "id = 7", "name", reads=0, scan=f"lakedex_scan({literal(table.source)})")
+
+
+@pytest.mark.parametrize("name", ["az"])
+def test_pyicebergs_properties_lead_to_their_own_endpoint(place, lake, table):
+    properties = {"account-name": azurite.ACCOUNT, "account-key": azurite.KEY, "blob-storage-scheme": "http"}
+    properties["blob-storage-authority"] = f"127.0.0.1:{place.proxy.port}"
+    secret = secret_of(place.publish(table).source, {f"adls.{name}": value for name, value in properties.items()})
+    assert "BlobEndpoint=http://127.0.0.1:" in secret.options["connection_string"]
+    lake.con.execute("DROP SECRET lake")
+    secret.share_with(lake.con)
+    assert lake.con.execute(f"SELECT name FROM lakedex_scan('{table.source}') WHERE id = 7").fetchall() == [("name-7",)]
