@@ -94,8 +94,8 @@ std::string PageReading::Excerpt(size_t threads) {
     const parquet::Scratch::Lease scratch = parquet::Scratch::Borrow();
     for (size_t place = batches_[i].first; place < batches_[i].end; ++place) {
       ReadColumn(place, *scratch, columns[place]);
-      if ((bytes += columns[place].MemoryBytes()) > kMostFetchBytes)
-        Fail(ErrorKind::kUnsupported, "the rows are too large");
+      const auto so_far = bytes += columns[place].MemoryBytes();
+      if (so_far > kMostFetchBytes) Fail(ErrorKind::kUnsupported, "the rows are too large");
     }
   });
   return located_.projection->WriteExcerpt(row_count_, columns);

@@ -85,6 +85,7 @@ std::string AdviseForSpark(const Workspace& work, JvmEngine& engine, const Json&
   if (!given["budget"].is_null()) budget = given["budget"].Integer();
   std::vector<JsonObject> advised;
   const advisor::Advice advice = advisor::Advise(work.io, work.home, workload, budget, advisor::Target::kSpark);
+  advised.reserve(advice.recommendations.size());
   for (const auto& one : advice.recommendations) {
     advised.push_back(JsonOfAdvised(one, workload));
   }

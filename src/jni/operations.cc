@@ -45,7 +45,7 @@ std::vector<JsonObject> SlotsOf(const Attributes& attributes) {
   std::vector<JsonObject> slots;
   for (const Attribute& attribute : attributes) {
     const std::string kind = kKinds.at(static_cast<size_t>(attribute.type));
-    slots.emplace_back().Add("name", std::string(attribute.name)).Add("kind", kind);
+    slots.emplace_back().Add("name", attribute.name).Add("kind", kind);
   }
   return slots;
 }

@@ -54,7 +54,8 @@ class Merger {
       for (size_t primitive = 0; primitive < layout_.primitives().size(); ++primitive) CopyPicks(primitive);
       leaves_.Added();
       written += picks_.size();
-      if ((in_leaf += picks_.size()) >= kLeafRows) {
+      in_leaf += picks_.size();
+      if (in_leaf >= kLeafRows) {
         leaves_.Finish();
         in_leaf = 0;
       }

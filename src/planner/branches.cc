@@ -86,11 +86,12 @@ bool TryBranches(const std::vector<Inquiry>& indexes, const std::map<size_t, std
   for (Candidate& candidate : candidates) {
     const Index index = candidate.scan().index;
     const size_t before = branches.size();
+    const bool is_last = &candidate == &candidates.back();
     guard(index, [&] {
       std::vector<FileScan> none;
       std::unique_ptr<IndexScan> scan = std::move(candidate).Prepare(any.io, none);
       scan->taken = taken;
-      if (&candidate != &candidates.back()) NoteRows(any.io, *scan, taken);
+      if (!is_last) NoteRows(any.io, *scan, taken);
       branches.push_back(std::move(scan));
     });
     if (branches.size() == before) return false;

@@ -144,7 +144,8 @@ void Candidate::Survey(const Io& io) {
   ParallelFor(ReadersFor(scan_->index.folder()), partial.size(), [&](size_t i) {
     LeafHit& hit = *partial[i];
     FindBlocks(io, hit);
-    if ((pages += PagesOf(hit)) <= scan_->request->most_listed_pages) return;
+    const uint64_t so_far = pages += PagesOf(hit);
+    if (so_far <= scan_->request->most_listed_pages) return;
     hit.directory.reset();
     hit.blocks = std::vector<Hit>();
   });

@@ -19,7 +19,7 @@ bool HasOnlyDeletedRows(const Io& io, const Snapshot& snapshot, const FileScan& 
   if (!scan.only) return false;
   Bitmap live = *scan.only;
   if (const auto deleted = snapshot.DeletesOf(io, *scan.file).positions) live.RemoveAll(*deleted);
-  return live.size() == 0;
+  return live.empty();
 }
 
 }  // namespace

@@ -138,7 +138,7 @@ class _Conditions:
             return Sql.format(f"{{}} IS {'NULL' if isinstance(test, iceberg.BoundIsNull) else 'NOT NULL'}", term.sql)
         if isinstance(kind, types.TimestampNanoType | types.TimestamptzNanoType):
             return None
-        value_of = _FROM_LITERAL.get(type(kind), lambda value: value)
+        value_of: Callable[[Any], object] = _FROM_LITERAL.get(type(kind), lambda value: value)
         if isinstance(test, iceberg.BoundIn):
             return term.among([value_of(literal.value) for literal in test.literals])
         if isinstance(test, iceberg.BoundStartsWith) and str(term.type) == "VARCHAR":

@@ -26,7 +26,7 @@ bool LeavesValuesAlone(const std::string& name, const Value& value, FileFormat f
 std::variant<ReaderOptions, std::string> OptionsOfCall(const OfficialScan& call, FileFormat format) {
   ReaderOptions options;
   for (const auto& [given, value] : call.options) {
-    const std::string name = AsciiLower(TextOf(given));
+    std::string name = AsciiLower(TextOf(given));
     if (LeavesValuesAlone(name, value, format)) continue;
     if (format == FileFormat::kParquet || !IsReaderOption(name) || value.IsNull()) return name;
     options[name] = OptionLiteral(value);

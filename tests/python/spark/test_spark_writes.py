@@ -238,7 +238,7 @@ def test_keys_of_a_broadcast_join_select_the_rows(lake, using):
     keys = f"(SELECT id, city FROM ({rows_with([1, 2, 2, 1000])}) WHERE id > 0)"
     for query, is_narrowed in [
         (f"SELECT t.* FROM {table} t JOIN {keys} k ON t.id = k.id AND t.city = k.city", True),
-        (f"SELECT k.id, t.name FROM {keys} k LEFT JOIN {table} t ON t.id = k.id", True),
+        (f"SELECT /*+ MERGE(t) */ k.id, t.name FROM {keys} k LEFT JOIN {table} t ON t.id = k.id", True),
         (f"SELECT name FROM {table} WHERE id IN (SELECT id FROM {keys})", True),
         (f"SELECT t.name, k.id FROM {table} t LEFT JOIN {keys} k ON t.id = k.id", False),
     ]:
@@ -261,16 +261,17 @@ def test_a_joins_side_is_held_only_where_no_one_could_tell(lake):
     assert len(lake.spark.table(table).join(keys, "id").collect()) == 3
     assert seen.get == {"keys": 3}
 
-    lake.check(f"""SELECT k.id FROM range(3) k WHERE EXISTS (SELECT 1 FROM {table} t
-        JOIN (SELECT max(id) AS id FROM range(5) r WHERE r.id < k.id) m ON t.id = m.id)""")
+    if lake.spark.version >= "4":  # Spark 3 refuses it
+        lake.check(f"""SELECT k.id FROM range(3) k WHERE EXISTS (SELECT 1 FROM {table} t
+            JOIN (SELECT max(id) AS id FROM range(5) r WHERE r.id < k.id) m ON t.id = m.id)""")
     assert lake.warnings() == []
 
 
 def test_why_a_write_is_not_narrowed(lake):
     table = lake.table("iceberg-v2-deletes")
-    by_source = merge([1], "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED BY SOURCE THEN DELETE").format(table)
+    by_source = merge([1, 2], "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED BY SOURCE THEN DELETE").format(table)
     assert [reason.code for reason in lake.dex.why_not(by_source)] == ["NO_INDEX"]
     lake.dex.create_index("i", table, "id")
     for statement in (by_source, f"UPDATE {table} SET amount = 0 WHERE name = 'x'"):
         assert [reason.code for reason in lake.dex.why_not(statement)] == ["NO_KEY_FILTER"]
-    assert lake.dex.why_not(merge([1]).format(table)) == []
+    assert lake.dex.why_not(merge([1, 2]).format(table)) == []

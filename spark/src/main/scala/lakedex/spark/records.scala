@@ -15,11 +15,12 @@ final case class Change(name: String, version: Long, changed: Boolean, files: Lo
   *
   * @param state ACTIVE, DELETED, or DAMAGED if its log cannot be read
   * @param coverage the share of the table's bytes that is covered now; nothing if the table is out of reach
+  * @param disk_bytes of its whole folder, earlier versions included. It is spelled as the column is
   */
 final case class IndexInfo(name: String, source: String, kind: String, keys: Seq[String], include: Seq[String],
     layout: Option[String], buckets: Option[Long], schema: String, location: String, state: String, version: Long,
     snapshot: Option[Long], bytes: Long, coverage: Option[Double], sketches: Option[Map[String, String]],
-    text: Option[Seq[String]])
+    text: Option[Seq[String]], disk_bytes: Option[Long])
 
 /** An index in detail, with what the table gained and lost since the last refresh. */
 final case class IndexDescription(name: String, source: String, kind: String, keys: Seq[String], include: Seq[String],

@@ -101,7 +101,8 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
     case join @ Join(left, right, kind, Some(condition), _) =>
       lazy val broadcast = shuffles.broadcastSideOf(join)
       // Of rows that stream past a broadcast, Spark computes only those that match. The others might fail.
-      def mayHold(place: Int)(isWrite: Boolean) = broadcast.fold(isWrite)(_ == place)
+      def mayHold(place: Int)(isWrite: Boolean) =
+        broadcast.fold(isWrite || shuffles.fitsBroadcast(join.children(place)))(_ == place)
       val ofLeft = () => keyed(left, right, Seq(condition), mayHold(1))((l, r) => join.copy(l, r))
       val ofRight = () => keyed(right, left, Seq(condition), mayHold(0))((r, l) => join.copy(l, r))
       // The result has none of that side's rows that match nothing.
@@ -125,8 +126,7 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
     case _ => Iterator.empty
   }
 
-  /** @param mayHold is told whether the scan is a write's. Only that gains enough to pay for keeping rows that Spark
-    *                would not broadcast anyway
+  /** @param mayHold is told whether the scan is a write's. Only that gains enough to pay for keeping many rows
     */
   private def keyed(rows: LogicalPlan, other: LogicalPlan, conditions: Seq[Expression], mayHold: Boolean => Boolean)(
       combine: (LogicalPlan, LogicalPlan) => LogicalPlan): Option[LogicalPlan] = {
