@@ -42,8 +42,7 @@ def libraries(context: Context) -> None:
             wanted, start = event_ids_of(serials).to_pylist(), time.perf_counter()
             rows = read(wanted)
             seconds.append(time.perf_counter() - start)
-            found, expected = pa.table(rows).sort_by("event_id"), events.rows(serials).sort_by("event_id")
-            if any(found[name].to_pylist() != expected[name].to_pylist() for name in ("event_id", "tags", "message")):
+            if _checked_values(pa.table(rows)) != _checked_values(events.rows(serials)):
                 raise BenchError(f"Other rows came for {wanted}")
         return statistics.median(seconds[1:])
 
@@ -75,3 +74,7 @@ def libraries(context: Context) -> None:
             ("delta-rs", 1, on_delta, lambda ids: dex.scan(delta, among(ids))),
         ):
             context.report.faster(work, median(theirs, count, _OWN_RUNS), median(ours, count, _RUNS), 30)
+
+
+def _checked_values(rows: pa.Table) -> list[tuple[object, ...]]:
+    return sorted(zip(*(rows[name].to_pylist() for name in ("event_id", "tags", "message")), strict=True))
