@@ -7,16 +7,6 @@
 namespace lakedex {
 namespace {
 
-std::shared_ptr<const HomeState> ReadHome(const Io& io, const Home& home) {
-  try {
-    return home.ReadRecent(io);
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kInterrupted) throw;
-    WarnOfHome(io, home, error);
-    return std::make_shared<HomeState>();
-  }
-}
-
 bool AnyActive(const Io& io, const Home& home, const std::string& table_id,
                const std::function<bool(const Definition&)>& accept) {
   return std::ranges::any_of(IndexesOf(io, home, table_id), [&](const Index& index) {
@@ -38,6 +28,16 @@ void WarnOfHome(const Io& io, const Home& home, const Error& error) {
       Concat("Queries use no index, since the home ", Quote(home.path()), " cannot be read. ", error.what(),
              is_damage ? Concat(" Run ", io.host.Spell({Remedy::Step::kRepair, "NAME"}), ", with any of its indexes.")
                        : ""));
+}
+
+std::shared_ptr<const HomeState> ReadHome(const Io& io, const Home& home) {
+  try {
+    return home.ReadRecent(io);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kInterrupted) throw;
+    WarnOfHome(io, home, error);
+    return std::make_shared<HomeState>();
+  }
 }
 
 std::vector<Index> IndexesOf(const Io& io, const Home& home, const std::string& table_id) {
@@ -90,10 +90,6 @@ void RequireNoKnownDamage(const Io& io, const Index& index, const IndexState& st
 
 bool HasIndexes(const Io& io, const Home& home, const std::string& table_id) {
   return AnyActive(io, home, table_id, [](const Definition&) { return true; });
-}
-
-bool HasIndexes(const Io& io, const Home& home) {
-  return !ReadHome(io, home)->indexes().empty();
 }
 
 void FailDamagedScan(const Io& io, const IndexScan& scan, const Error& damage) {

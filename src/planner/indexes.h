@@ -10,7 +10,7 @@ namespace lakedex {
 void WarnOfHome(const Io& io, const Home& home, const Error& error);
 std::vector<Index> IndexesOf(const Io& io, const Home& home, const std::string& table_id);
 std::vector<Index> IndexesIn(const Io& io, const Home& home);
-bool HasIndexes(const Io& io, const Home& home);
+std::shared_ptr<const HomeState> ReadHome(const Io& io, const Home& home);
 // Whether the table has one that is not deleted.
 bool HasIndexes(const Io& io, const Home& home, const std::string& table_id);
 

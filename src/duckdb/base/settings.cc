@@ -175,6 +175,7 @@ void StatementState::Reset(bool runs) {
   is_running = runs;
   enabled.reset();
   explaining = false;
+  home.reset();
   bytes_read = 0;
   requests = 0;
 }

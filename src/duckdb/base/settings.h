@@ -68,6 +68,8 @@ class StatementState : public db::ClientContextState {
   bool explaining = false;
   // For that, the indexes of the scans that only DuckDB's own readers can serve.
   std::vector<Rejection> left_to_reader;
+  // What the home had when a bind first asked. It only guides which scans lakedex takes.
+  std::shared_ptr<const HomeState> home;
   std::atomic<uint64_t> bytes_read = 0;
   // To object stores.
   std::atomic<uint64_t> requests = 0;

@@ -29,7 +29,7 @@ std::optional<CatalogRead> IndexedRead(ClientContext& context, const db::TableFu
   if (!statement->explaining && !statement->enabled.value_or(IsEnabled(context))) return std::nullopt;
   DuckEngine engine(context);
   const Home home = HomeOf(context);
-  if (!TakesEveryScan(context) && !HasIndexes(engine.io(), home)) return std::nullopt;
+  if (!TakesEveryScan(context) && HomeForBinds(context, engine.io())->indexes().empty()) return std::nullopt;
   auto read = CatalogReadOf(context, scan_info);
   if (!read) {
     const std::string message =

@@ -120,7 +120,6 @@ FileCall::FileCall(ClientContext& context, const Io& io, FileFormat format, Offi
     if (!folder.empty()) named_.push_back(SourceAround(folder, paths));
   }
   named_.push_back(SourceAround("", paths));
-  call_.files_call = ReadingOf(context, io, call_);
 }
 
 // A folder often holds a file for each table, and a glob tells which of them an index is of.
@@ -132,13 +131,17 @@ bool FileCall::MayHoldFiles(const files::Pattern& folder, const files::Pattern& 
 }
 
 std::vector<files::Pattern> FileCall::IndexedSources() const {
-  const Home home = HomeOf(context_);
+  const auto registered = HomeForBinds(context_, io_);
+  const auto has_indexes = [&](const files::Pattern& source) {
+    const std::string id = TableId(source);
+    return !registered->OfTable(id).empty() && HasIndexes(io_, HomeOf(context_), id);
+  };
   std::vector<files::Pattern> sources;
   for (const files::Pattern& own : named_) {
-    if (HasIndexes(io_, home, TableId(own))) sources.push_back(own);
+    if (has_indexes(own)) sources.push_back(own);
     for (std::string path = FolderAbove(own.base()); !path.empty(); path = FolderAbove(path)) {
       const files::Pattern folder(path);
-      if (HasIndexes(io_, home, TableId(folder)) && MayHoldFiles(folder, own)) sources.push_back(folder);
+      if (has_indexes(folder) && MayHoldFiles(folder, own)) sources.push_back(folder);
     }
   }
   return sources;
@@ -151,8 +154,8 @@ files::Pattern FileCall::OwnSource(const db::OpenFileInfo& first) const {
   return own == named_.end() ? named_.back() : *own;
 }
 
-std::optional<files::Pattern> FileCall::LastSource() const {
-  const auto last = io_.cache.Find<OfficialScan::TakenSource>(call_.files_call);
+std::optional<files::Pattern> FileCall::LastSource(ClientContext& context, const Io& io, const OfficialScan& call) {
+  const auto last = io.cache.Find<OfficialScan::TakenSource>(ReadingOf(context, io, call));
   return last ? std::optional<files::Pattern>(last->text) : std::nullopt;
 }
 
@@ -182,8 +185,8 @@ Replacement FileCall::Replace(const files::Pattern& source) const {
   return bound->obstacle.empty() ? bound->replacement : leave(bound->obstacle);
 }
 
-db::unique_ptr<ScanBind> FileCall::Bind(const files::Pattern& source, db::vector<LogicalType>& types,
-                                        Names& names) const {
+db::unique_ptr<ScanBind> FileCall::Bind(const files::Pattern& source, db::vector<LogicalType>& types, Names& names) {
+  call_.files_call = ReadingOf(context_, io_, call_);
   Replacement replacement = Replace(source);
   auto bind =
       replacement.snapshot ? BindReplacement(context_, io_, std::move(replacement), call_, types, names) : nullptr;

@@ -16,11 +16,11 @@ class FileCall {
   // The narrowest source that holds them.
   files::Pattern OwnSource(const db::OpenFileInfo& first) const;
   // The source whose index served the same call the last time, if one did.
-  std::optional<files::Pattern> LastSource() const;
+  static std::optional<files::Pattern> LastSource(ClientContext& context, const Io& io, const OfficialScan& call);
   std::string TableId(const files::Pattern& source) const { return source.TableId(format_); }
 
   // Null, with a note for why_not, if only DuckDB's reader can give its rows.
-  db::unique_ptr<ScanBind> Bind(const files::Pattern& source, db::vector<LogicalType>& types, Names& names) const;
+  db::unique_ptr<ScanBind> Bind(const files::Pattern& source, db::vector<LogicalType>& types, Names& names);
 
  private:
   Replacement Replace(const files::Pattern& source) const;

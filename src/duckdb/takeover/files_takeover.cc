@@ -56,9 +56,8 @@ db::unique_ptr<ScanBind> BindAsLastTime(ClientContext& context, FileFormat forma
                                         db::vector<LogicalType>& types, Names& names) {
   if (!PlanOptionsOf(context).enabled && !TakesEveryFileScan(context)) return nullptr;
   const DuckEngine engine(context);
-  const FileCall files(context, engine.io(), format, std::move(call));
-  const std::optional<files::Pattern> source = files.LastSource();
-  return source ? files.Bind(*source, types, names) : nullptr;
+  const std::optional<files::Pattern> source = FileCall::LastSource(context, engine.io(), call);
+  return source ? FileCall(context, engine.io(), format, std::move(call)).Bind(*source, types, names) : nullptr;
 }
 
 void SettleFileScan(ClientContext& context, FileFormat format, db::LogicalGet& get,
@@ -69,12 +68,11 @@ void SettleFileScan(ClientContext& context, FileFormat format, db::LogicalGet& g
   bool stays = false;
   InAnyDoubt(context, [&] {
     if (scan == nullptr && !TakesEveryFileScan(context) &&
-        (!PlanOptionsOf(context).enabled || !HasIndexes(engine.io(), HomeOf(context)))) {
+        (!PlanOptionsOf(context).enabled || HomeForBinds(context, engine.io())->indexes().empty())) {
       return;
     }
-    const FileCall call(
-        context, engine.io(), format,
-        scan != nullptr ? *scan->official : OfficialScan{get.function, get.parameters, get.named_parameters});
+    FileCall call(context, engine.io(), format,
+                  scan != nullptr ? *scan->official : OfficialScan{get.function, get.parameters, get.named_parameters});
     const std::optional<files::Pattern> source = SourceFor(context, engine.io(), call, get, uses);
     stays = source && scan != nullptr && call.TableId(*source) == scan->snapshot->info().table_id;
     if (!source || stays) return;

@@ -54,7 +54,7 @@ db::unique_ptr<ScanBind> TryBind(const Reader& reader, ClientContext& context, d
   const auto statement = StatementState::Of(context);
   if (!statement->explaining && !statement->enabled.value_or(IsEnabled(context))) return nullptr;
   const DuckEngine engine(context);
-  if (!TakesEveryScan(context) && !HasIndexes(engine.io(), HomeOf(context))) return nullptr;
+  if (!TakesEveryScan(context) && HomeForBinds(context, engine.io())->indexes().empty()) return nullptr;
 
   OfficialScan official{input.table_function, input.inputs, input.named_parameters};
   if (reader.replace == nullptr) return BindAsLastTime(context, reader.format, std::move(official), types, names);
@@ -155,6 +155,12 @@ void TakeOverReaders(db::DatabaseInstance& instance) {
   };
   db::PlannerExtension::Register(db::DBConfig::GetConfig(instance), std::move(hook));
   WrapFrom<0>(instance);
+}
+
+std::shared_ptr<const HomeState> HomeForBinds(ClientContext& context, const Io& io) {
+  const auto statement = StatementState::Of(context);
+  if (!statement->home || !statement->is_running) statement->home = ReadHome(io, HomeOf(context));
+  return statement->home;
 }
 
 bool OfficialCall::Concerns(const std::string& table_id) const {

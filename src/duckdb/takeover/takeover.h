@@ -51,4 +51,7 @@ void InAnyDoubt(ClientContext& context, const std::function<void()>& step);
 // For why_not.
 std::string UnknownOption(std::string_view name);
 
+// A running statement reads it once, however many scans it has.
+std::shared_ptr<const HomeState> HomeForBinds(ClientContext& context, const Io& io);
+
 }  // namespace lakedex::duck
