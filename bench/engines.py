@@ -50,6 +50,11 @@ def build_index(con: Connection, root: Path) -> float:
     return timed(lambda: dex.create_index(INDEX, root, keys="id", include=["name", "amount"]))
 
 
+def build_index_sql(root: Path) -> str:
+    """The same as a statement, for another process."""
+    return f"CALL lakedex_create_index('{INDEX}', {literal(root)}, keys := ['id'], include := ['name', 'amount'])"
+
+
 def _with_iceberg(con: Connection) -> Connection:
     con.execute("SET enable_progress_bar = false")
     if not load_reader(con, "iceberg"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from bench.engines import INDEX, build_index, iceberg_scan, indexed, lakedex_scan, stock, timed
+from bench.engines import INDEX, build_index, build_index_sql, iceberg_scan, indexed, lakedex_scan, stock, timed
 from bench.iceberg import newest_metadata
 from bench.new_process import run_in_new_process
 from bench.queries import Keys, require_index, run_checked
@@ -31,7 +31,7 @@ def build(context: Context, shape: str) -> None:
     report.measured("Size", megabytes(size), baseline=megabytes(copy.stat().st_size))
 
     outcome = run_in_new_process(
-        f"CALL lakedex_create_index('{INDEX}', {literal(table.root)}, keys := ['id'], include := ['name', 'amount'])",
+        build_index_sql(table.root),
         context.home,
         setup=f"SET memory_limit = '500MB'; SET temp_directory = {literal(context.scratch / 'spill')}",
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from bench.engines import INDEX, indexed, lakedex_scan, timed
+from bench.engines import INDEX, build_index_sql, indexed, lakedex_scan, timed
 from bench.iceberg import TableWriter
 from bench.new_process import Outcome, run_in_new_process
 from bench.queries import Keys, indexed_time
@@ -90,8 +90,7 @@ def _measure(size: _Size, folder: Path) -> dict[str, Outcome]:
     writer, home, keys = _write(size, folder / "table"), folder / "home", Keys(range(_OWN_ROWS))
     _add_other_indexes(size.indexes - 1, folder)
     setup = f"SET memory_limit = '{_MEMORY_LIMIT}'; SET temp_directory = {literal(folder / 'spill')}"
-    create = f"lakedex_create_index('{INDEX}', {literal(writer.root)}, keys := ['id'], include := ['name', 'amount'])"
-    figures = {"Build": run_in_new_process(f"CALL {create}", home, setup)}
+    figures = {"Build": run_in_new_process(build_index_sql(writer.root), home, setup)}
     source, first = lakedex_scan(writer.metadata_file), keys.one()
     figures["First lookup"] = run_in_new_process(first.on(source), home)
     first.check(source, figures["First lookup"].rows)

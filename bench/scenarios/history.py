@@ -7,7 +7,7 @@ import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.engines import INDEX, build_index, indexed, lakedex_scan, timed
+from bench.engines import INDEX, build_index, build_index_sql, indexed, lakedex_scan, timed
 from bench.new_process import Outcome, run_in_new_process
 from bench.queries import Keys, by_key, first_lookup, indexed_time, run_checked
 from bench.report import duration
@@ -15,7 +15,6 @@ from bench.rows import FIRST_DAY, keyed_rows, serial_range
 from bench.scenarios.context import Context
 from bench.tables import LongTable, new_table
 from lakedex import Lakedex
-from lakedex._arguments import literal
 
 _FURTHER_COMMITS = 14
 _LOG_VERSIONS = 5000
@@ -100,8 +99,7 @@ def log(context: Context) -> None:
 
 def _measure(table: LongTable, home: Path) -> _Figures:
     source, keys = lakedex_scan(table.root), Keys(table.unique_serials.tolist())
-    create = f"lakedex_create_index('{INDEX}', {literal(table.root)}, keys := ['id'], include := ['name', 'amount'])"
-    build = run_in_new_process(f"CALL {create}", home)
+    build = run_in_new_process(build_index_sql(table.root), home)
     with indexed(home) as con, table.changed() as writer:
         dex = Lakedex(con)
         warm = indexed_time(con, source, keys.one)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bench.engines import INDEX, BenchError, timed
+from bench.engines import INDEX, BenchError, build_index_sql, timed
 from bench.iceberg import newest_metadata
 from bench.new_process import run_in_new_process
 from bench.queries import Keys, Query
@@ -16,7 +16,6 @@ from bench.report import duration, megabytes
 from bench.scenarios.context import Context
 from bench.tables import CachedTable
 from lakedex import Lakedex
-from lakedex._arguments import literal
 from testbed import spark as testbed
 
 if TYPE_CHECKING:
@@ -55,8 +54,7 @@ def planning(context: Context) -> None:
     cases = {"wide": (wide, Keys(range(wide.rows))), "long": (long, Keys(long.unique_serials.tolist()))}
     peaks = {}
     for name, (table, _) in cases.items():
-        build = f"CALL lakedex_create_index('{INDEX}', {literal(table.root)}, keys := ['id'], include := {_INCLUDED})"
-        peaks[name] = run_in_new_process(build, context.scratch / name).peak_bytes
+        peaks[name] = run_in_new_process(build_index_sql(table.root), context.scratch / name).peak_bytes
     with session(context) as spark:
         Lakedex(spark).enable()
 

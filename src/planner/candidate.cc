@@ -112,6 +112,7 @@ void Candidate::FindBlocks(const Io& io, LeafHit& hit) const {
   hit.scan.blocks.clear();
   hit.totals = {};
   std::vector<size_t> numbers;
+  const Hit* before = nullptr;
   for (const Hit& block : hit.blocks) {
     if (numbers.empty() || numbers.back() + 1 != block.number)
       hit.scan.blocks.push_back({static_cast<uint32_t>(block.number), 0});
@@ -120,7 +121,8 @@ void Candidate::FindBlocks(const Io& io, LeafHit& hit) const {
     const uint32_t all = hit.directory->RowsOf(block.number);
     ++hit.totals.count;
     hit.totals.rows += all;
-    hit.totals.wanted_rows += block.whole ? all : run.search->RowsIn(block, all);
+    hit.totals.wanted_rows += block.whole ? all : run.search->RowsIn(block, before, all);
+    before = &block;
   }
   // Many keys must not each keep a whole directory in memory.
   if (leaves_.size() <= kFewLeaves || 2 * numbers.size() > hit.directory->block_count()) return;

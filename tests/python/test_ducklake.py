@@ -19,7 +19,16 @@ def catalog(lake, tmp_path):
 
 @pytest.mark.parametrize(
     "source",
-    ["dl.t", "dl.main.t", "{0}", "ducklake:{0}", "DuckLake:postgres:password=hush", "{1}", "{1}/main/t/*.parquet"],
+    [
+        "dl.t",
+        "dl.main.t",
+        "{0}",
+        "ducklake:{0}",
+        "ducklake:postgres:password=hush",
+        "DuckLake:postgres:password=hush",
+        "{1}",
+        "{1}/main/t/*.parquet",
+    ],
 )
 def test_by_name_path_or_folder(lake, catalog, source):
     source = source.format(catalog, catalog.parent / "data")

@@ -109,6 +109,7 @@ SERVED_ON_POLARS = [
 ]
 OTHERS_ON_POLARS = [
     col("ratio") > 8,
+    col("ratio") == 0.1,
     col("ratio") == 0.7,
     col("ratio") == NAN,
     col("ratio").is_between(8, float("inf")),

@@ -124,6 +124,31 @@ def test_each_scan_of_a_statement_is_decided_by_itself(module_lake, folder):
     assert len(re.findall("LAKEDEX.SCAN", explained.plan.upper())) == 1
 
 
+def test_a_join_that_an_index_serves_in_part_is_planned_once(module_lake, folder):
+    scan = f"'{folder}/parquet/*/*.parquet'"
+    sql = f"SELECT a.name, b.pad FROM {scan} a JOIN {scan} b ON a.name = b.name WHERE a.id = 7919 AND b.id > 5"
+    explained = module_lake.check_answer(sql, fetch(module_lake.plain, sql), uses="parquet")
+    assert words_of(explained.plan) == words_of(plan_of(module_lake.con, sql))
+    assert len(re.findall("LAKEDEX.SCAN", explained.plan.upper())) == 2
+
+
+def test_equal_subplans_that_no_index_serves_still_run_once(module_lake, folder):
+    groups = f"(SELECT id % 7 AS g, max(pad) AS m FROM '{folder}/parquet/*/*.parquet' WHERE id > 5 GROUP BY g)"
+    sql = f"SELECT a.g, b.g FROM {groups} a JOIN {groups} b ON a.m >= b.m"
+    assert len(re.findall(r"Projections:\W+id\W+pad", plan_of(module_lake.plain, sql))) == 1
+    assert plan_of(module_lake.con, sql) == plan_of(module_lake.plain, sql)
+    module_lake.check_answer(sql, fetch(module_lake.plain, sql), uses=None)
+
+
+def test_keys_that_have_many_rows_each_are_not_taken_for_unique(lake, tmp_path):
+    path = tmp_path / "sales.parquet"
+    lake.plain.execute(f"COPY (SELECT range % 2000 AS day, range AS n FROM range(600000)) TO {literal(path)}")
+    lake.create("i", path, ["day"])
+    for days, index in [(2, "i"), (1500, None)]:
+        sql = f"SELECT sum(n) FROM {literal(path)} WHERE day IN {tuple(range(days))}"
+        lake.check_answer(sql, fetch(lake.plain, sql), uses=index)
+
+
 def test_each_execution_of_a_prepared_statement_is_decided_anew(module_lake, folder):
     sql = f"SELECT count(pad) FROM '{folder}/parquet/*/*.parquet' WHERE id < $1"
     module_lake.con.execute(f"PREPARE below AS {sql}")

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "maintenance/lookup.h"
+#include "maintenance/place.h"
 #include "support/scenarios.h"
 
 namespace lakedex::testing {
@@ -84,6 +85,17 @@ TEST_CASE("vacuum frees a full disk") {
     REQUIRE_FALSE(std::ranges::includes(lake.HomeFiles(), before));
     RequireUsable(lake);
   }
+}
+
+TEST_CASE("an erasure tells Azure's accounts apart, unless a URL names none") {
+  const std::string one = "abfss://lake@one.dfs.example.test/events";
+  REQUIRE(Overlap(one, "az://one.blob.example.test/lake/events/*.parquet"));
+  REQUIRE_FALSE(Overlap(one, "az://two.blob.example.test/lake/events"));
+  REQUIRE_FALSE(Overlap(one, "abfss://lake@two.dfs.example.test/events"));
+  REQUIRE(Overlap(one, "az://lake/events"));
+  REQUIRE(Overlap("az://lake/events", one));
+  REQUIRE_FALSE(Overlap(one, "az://lake/orders"));
+  REQUIRE_FALSE(Overlap(one, "az://pond/events"));
 }
 
 }  // namespace

@@ -9,10 +9,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 from polars.io.plugins import register_io_source
 
-from lakedex._readers.sql import Sql, Term, all_of, any_of
+from lakedex._readers.sql import Sql, Term, all_of, any_of, as_float32
 from lakedex._readers.table import TableReader
 
 _OPERATORS = {"Eq": "=", "EqValidity": "=", "NotEq": "<>", "Lt": "<", "LtEq": "<=", "Gt": ">", "GtEq": ">="}
@@ -56,7 +55,7 @@ def _values(tree: Any) -> list[Any] | None:
         case {"Literal": {"Scalar": {"Float64": value} | {"String": value} | {"Int64": value} | {"Int32": value}}}:
             return [value]  # NaN and the infinities come as None
         case {"Literal": {"Scalar": {"Float32": float(value)}}}:
-            return [pa.scalar(value, pa.float32()).as_py()]
+            return [as_float32(value)]
         case {"Literal": {"Dyn": {"Float": _}}}:
             return None
         case {"Literal": _}:

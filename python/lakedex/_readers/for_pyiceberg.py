@@ -17,7 +17,7 @@ from pyiceberg.utils import datetime as times
 from pyparsing import ParseException
 
 from lakedex._errors import UsageError
-from lakedex._readers.sql import Sql, Term, all_of, any_of
+from lakedex._readers.sql import Sql, Term, all_of, any_of, as_float32
 from lakedex._readers.table import TableReader
 
 _OPERATORS = {
@@ -29,7 +29,7 @@ _OPERATORS = {
     iceberg.BoundGreaterThanOrEqual: ">=",
 }
 _FROM_LITERAL: dict[type, Callable[[Any], object]] = {
-    types.FloatType: lambda number: pa.scalar(number, pa.float32()).as_py(),
+    types.FloatType: as_float32,
     types.DateType: times.days_to_date,
     types.TimeType: times.micros_to_time,
     types.TimestampType: times.micros_to_timestamp,

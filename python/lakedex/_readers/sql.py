@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
 import uuid
 from collections.abc import Iterable, Sequence
@@ -15,6 +16,11 @@ _COMPARABLE = re.compile(
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def as_float32(number: float) -> float:
+    """The libraries round a literal to a FLOAT column's type, where DuckDB would widen the column."""
+    return ctypes.c_float(number).value
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "duckdb/compat/api.h"
@@ -18,6 +19,10 @@ struct Attempt {
   bool is_second = false;
   // The scans that no index serves, by the table index that the binder gave them.
   std::set<TableIndex> unserved;
+  // The files and columns that each scan was bound with, if there are several scans.
+  std::map<TableIndex, std::string> readings;
+  // The scans that are lakedex's only to be described or recorded.
+  std::set<TableIndex> only_described;
   // For explain: plain files go to DuckDB's readers, as they do when the query runs.
   bool shows_readers = false;
   // The binds of the scans that DuckDB may copy.

@@ -20,7 +20,6 @@ void PassFallibleFilters(ClientContext& context, db::LogicalOperator& op) {
   }
   // Without a view in between, the scan has these already, and would search for them twice.
   if (!scan->condition.any.empty()) fallible.any.clear();
-  std::erase_if(fallible.clues, [&](const Clue& clue) { return std::ranges::count(scan->condition.clues, clue) > 0; });
   scan->condition.Restrict(std::move(fallible));
 }
 

@@ -58,7 +58,7 @@ void RegisterOptimizerRules(db::DBConfig& config) {
   hook.pre_optimize_function = [](db::OptimizerExtensionInput& input, db::unique_ptr<db::LogicalOperator>& plan) {
     const std::vector<db::LogicalGet*> scans = ScansIn(*plan);
     if (scans.empty()) return;
-    for (db::LogicalGet* get : scans) ScanAt(*get)->bound_as = get->table_index;
+    NoteBoundScans(input.context, scans);
     OfferTwinScans(scans);
     if (StatementState::Of(input.context)->explaining) NoteComparedColumns(*plan, scans);
     Translating([&] { InlineCtes(input.context, *plan); });

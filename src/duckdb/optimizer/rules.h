@@ -10,8 +10,10 @@ void RegisterOptimizerRules(db::DBConfig& config);
 // Before those: lets DuckDB copy the scans of a CTE that has several uses, and has it do so if indexes may serve them.
 void InlineCtes(ClientContext& context, db::LogicalOperator& plan);
 
+// First, so that a scan is known again in the optimized plan.
+void NoteBoundScans(ClientContext& context, const std::vector<db::LogicalGet*>& scans);
 // Last: finds the scans that another attempt would plan better, since no index serves them.
-void NoteUnservedScans(ClientContext& context, db::LogicalOperator& op);
+void NoteUnservedScans(ClientContext& context, db::LogicalOperator& plan);
 
 // Marks the scans whose rows the plan numbers, pairs or samples in the order in which they come.
 void PassNeedForOrder(db::LogicalOperator& plan);

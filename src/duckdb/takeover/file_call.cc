@@ -154,8 +154,9 @@ files::Pattern FileCall::OwnSource(const db::OpenFileInfo& first) const {
   return own == named_.end() ? named_.back() : *own;
 }
 
-std::optional<files::Pattern> FileCall::LastSource(ClientContext& context, const Io& io, const OfficialScan& call) {
-  const auto last = io.cache.Find<OfficialScan::TakenSource>(ReadingOf(context, io, call));
+std::optional<files::Pattern> FileCall::LastSource(ClientContext& context, const Io& io, OfficialScan& call) {
+  call.files_call = ReadingOf(context, io, call);
+  const auto last = io.cache.Find<OfficialScan::TakenSource>(call.files_call);
   return last ? std::optional<files::Pattern>(last->text) : std::nullopt;
 }
 
@@ -186,7 +187,7 @@ Replacement FileCall::Replace(const files::Pattern& source) const {
 }
 
 db::unique_ptr<ScanBind> FileCall::Bind(const files::Pattern& source, db::vector<LogicalType>& types, Names& names) {
-  call_.files_call = ReadingOf(context_, io_, call_);
+  if (call_.files_call.empty()) call_.files_call = ReadingOf(context_, io_, call_);
   Replacement replacement = Replace(source);
   auto bind =
       replacement.snapshot ? BindReplacement(context_, io_, std::move(replacement), call_, types, names) : nullptr;

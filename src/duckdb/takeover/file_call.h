@@ -15,8 +15,8 @@ class FileCall {
   std::vector<files::Pattern> IndexedSources() const;
   // The narrowest source that holds them.
   files::Pattern OwnSource(const db::OpenFileInfo& first) const;
-  // The source whose index served the same call the last time, if one did.
-  static std::optional<files::Pattern> LastSource(ClientContext& context, const Io& io, const OfficialScan& call);
+  // The source whose index served the same call the last time, if one did. Sets the call's `files_call`.
+  static std::optional<files::Pattern> LastSource(ClientContext& context, const Io& io, OfficialScan& call);
   std::string TableId(const files::Pattern& source) const { return source.TableId(format_); }
 
   // Null, with a note for why_not, if only DuckDB's reader can give its rows.

@@ -42,9 +42,10 @@ std::optional<files::Pattern> SourceFor(ClientContext& context, const Io& io, co
   const std::vector<files::Pattern> sources = call.IndexedSources();
   const ColumnNeeds needs = sources.empty() ? ColumnNeeds() : NeedsOf(get, uses());
   for (const files::Pattern& source : sources) {
-    if (options.force || MayServe(io, HomeOf(context), call.TableId(source), needs)) return source;
+    if (options.enabled && (options.force || MayServe(io, HomeOf(context), call.TableId(source), needs))) return source;
   }
   if (!takes_any) return std::nullopt;
+  Attempt::Of(context).only_described.insert(get.table_index);
   if (!sources.empty()) return sources.front();
   if (const ScanBind* scan = ScanAt(get)) return files::Pattern(scan->snapshot->info().root);
   return call.OwnSource(get.bind_data->Cast<db::MultiFileBindData>().file_list->GetFirstFile());

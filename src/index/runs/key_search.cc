@@ -20,8 +20,11 @@ void KeySearch::Rows(BlockDecoder& block, KeyRanges ranges, bool /*is_needed*/, 
   FindRows(block, ranges, rows);
 }
 
-uint64_t KeySearch::RowsIn(const Hit& block, uint32_t all) const {
-  return block.ranges.front().next.is_point() ? std::min<uint64_t>(all, block.ranges.size()) : all / 2;
+uint64_t KeySearch::RowsIn(const Hit& block, const Hit* before, uint32_t all) const {
+  if (!block.ranges.front().next.is_point()) return all / 2;
+  // The blocks' edges sample the entries, so each edge that a repeated key crosses stands for a block of its rows.
+  const bool crosses_edge = before != nullptr && &before->ranges.back() == &block.ranges.front();
+  return crosses_edge ? all : std::min<uint64_t>(all, block.ranges.size());
 }
 
 }  // namespace lakedex

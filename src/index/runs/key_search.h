@@ -21,8 +21,8 @@ class KeySearch {
   virtual std::vector<Hit> Within(const KeyBounds& bounds, KeyRanges ranges) const;
   // Replaces `rows`. Unless `is_needed`, it may keep rows that would cost more to rule out here than in the engine.
   virtual void Rows(BlockDecoder& block, KeyRanges ranges, bool is_needed, std::vector<uint32_t>& rows) const;
-  // A guess, for a block that is not wanted whole.
-  virtual uint64_t RowsIn(const Hit& block, uint32_t all) const;
+  // A guess, for a block that is not wanted whole. `before` is the hit before it, if there is one.
+  virtual uint64_t RowsIn(const Hit& block, const Hit* before, uint32_t all) const;
 
  private:
   std::vector<KeyRange> owned_;

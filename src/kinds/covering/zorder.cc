@@ -39,7 +39,7 @@ class BoxSearch final : public KeySearch {
     }
   }
 
-  uint64_t RowsIn(const Hit& /*block*/, uint32_t all) const override {
+  uint64_t RowsIn(const Hit& /*block*/, const Hit* /*before*/, uint32_t all) const override {
     const auto is_lookup = [](const auto& side) { return side.second->ranges().front().is_point(); };
     return std::ranges::any_of(box_, is_lookup) ? 1 : all / 2;
   }

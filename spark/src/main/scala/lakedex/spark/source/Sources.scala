@@ -31,7 +31,7 @@ private[lakedex] object Sources {
   /** The same for the scan by which DELETE, UPDATE or MERGE finds its rows. */
   def ofTarget(spark: SparkSession, plan: LogicalPlan): Option[Source] = plan match {
     case relation: DataSourceV2Relation =>
-      Internals.changedBy(relation.table).flatMap(table => of(spark, relation.copy(table = table)))
+      Internals.asReading(relation).flatMap(of(spark, _))
     case relation: LogicalRelation =>
       Some(relation.relation).collect {
         case files: HadoopFsRelation if files.location.getClass.getSimpleName == "TahoeBatchFileIndex" =>

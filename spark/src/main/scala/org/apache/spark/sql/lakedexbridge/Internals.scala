@@ -3,7 +3,6 @@ package org.apache.spark.sql.lakedexbridge
 import org.apache.spark.deploy.SparkHadoopUtil
 import org.apache.spark.sql.catalyst.expressions.Expression
 import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Project}
-import org.apache.spark.sql.connector.catalog.Table
 import org.apache.spark.sql.connector.write.RowLevelOperationTable
 import org.apache.spark.sql.execution.QueryExecution
 import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2Relation, V2ScanRelationPushDown}
@@ -22,15 +21,14 @@ object Internals {
   def estimatedSize(scan: LogicalPlan): BigInt = {
     // A write validates its commit by the scan that was built for it, so no other may be.
     val reading = scan.transformUpWithSubqueries { case relation: DataSourceV2Relation =>
-      changedBy(relation.table).fold(relation)(table => relation.copy(table = table))
+      asReading(relation).getOrElse(relation)
     }
     PruneFileSourcePartitions(V2ScanRelationPushDown(reading)).stats.sizeInBytes
   }
 
-  /** The table itself, if this stands for it in DELETE, UPDATE or MERGE. */
-  def changedBy(operation: Table): Option[Table] = Some(operation).collect { case one: RowLevelOperationTable =>
-    one.table
-  }
+  /** The same scan of the table itself, if this one is that of DELETE, UPDATE or MERGE. */
+  def asReading(target: DataSourceV2Relation): Option[DataSourceV2Relation] =
+    Some(target.table).collect { case operation: RowLevelOperationTable => target.copy(table = operation.table) }
 
   /** Plans a part of a plan that the optimizer is at work on. */
   def executionOf(spark: SparkSession, part: LogicalPlan): QueryExecution = {
