@@ -48,13 +48,14 @@ PlanOptions ReadOptions(ByteReader& in) {
 }
 
 // A write shuffles whole rows of its target, so it gains from far more keys than a query does.
-uint64_t MostKeys(uint64_t table_rows, bool is_write, bool force) {
+uint64_t MostKeys(uint64_t table_rows, uint64_t row_bytes, bool is_write, bool force) {
   constexpr uint64_t kRowsPerWrittenKey = 16;
-  // A smaller table is read in about the time of the job that collects the keys.
-  const uint64_t fewest_rows = is_write ? 100'000 : 1'000'000;
+  // Less is read in about the time of the job that collects the keys.
+  constexpr uint64_t kFewestWrittenRows = 100'000;
+  constexpr uint64_t kFewestReadBytes = 100'000'000;
   if (force) return kMostRows;
-  if (table_rows < fewest_rows) return 0;
-  return is_write ? std::min(kMostRows, table_rows / kRowsPerWrittenKey) : cost::MostJoinKeys(table_rows);
+  if (is_write) return table_rows < kFewestWrittenRows ? 0 : std::min(kMostRows, table_rows / kRowsPerWrittenKey);
+  return table_rows * row_bytes < kFewestReadBytes ? 0 : cost::MostJoinKeys(table_rows);
 }
 
 void PutFoundFile(std::string& out, const Io& io, const Snapshot& snapshot, const FileScan& scan) {
@@ -75,6 +76,7 @@ std::string SurveyTable(const Workspace& work, ByteReader& in) {
   const auto search = ReadSearch(in, snapshot->schema());
   const PlanOptions options = ReadOptions(in);
   const bool is_write = in.Varint() != 0;
+  const uint64_t row_bytes = in.Varint();
   for (const uint64_t place : ReadList(in, std::mem_fn(&ByteReader::Varint))) {
     search->awaited.insert(search->fields.at(place).term());
   }
@@ -91,7 +93,7 @@ std::string SurveyTable(const Workspace& work, ByteReader& in) {
   PutZigzag(out, snapshot->info().id.value_or(-1));
   PutList(out, search->fields, PutColumn);
   PutList(out, keyed, PutString);
-  PutVarint(out, keyed.empty() ? 0 : MostKeys(ListedRows(work.io, *snapshot), is_write, options.force));
+  PutVarint(out, keyed.empty() ? 0 : MostKeys(ListedRows(work.io, *snapshot), row_bytes, is_write, options.force));
   return out;
 }
 

@@ -64,6 +64,11 @@ ScanPlan PlanOf(ClientContext& context, const Io& io, const ScanBind& bind,
   return PlanScan(io, HomeOf(context), bind.snapshot, request, PlanOptionsOf(context));
 }
 
+// The latest rows mostly have the greatest values, so a top N can then pass over the other files, as with delta_scan.
+bool ReadsNewestFirst(const ScanBind& bind) {
+  return bind.replaced_function == "delta_scan" && bind.ends && bind.ends->lowest == 0;
+}
+
 // The tasks are those of the index, then those of the data files. A task's number is its batch index, so that DuckDB
 // can keep the order of the files.
 struct SharedScan : db::GlobalTableFunctionState {
@@ -82,6 +87,7 @@ struct SharedScan : db::GlobalTableFunctionState {
     for (const idx_t projected : input.projection_ids) outputs[projected].is_only_filtered = false;
     FileKeyReader keys(context, engine.io().store);
     unseen::LocateRows(engine.io(), HomeOf(context), *bind.snapshot, *request, &keys, plan);
+    if (ReadsNewestFirst(bind)) std::ranges::reverse(plan.files);
     AddFiles(bind.snapshot->schema());
     files.display_path = [&bind](const DataFile& file) { return bind.DisplayedPath(file); };
     const uint64_t bytes_to_plan = BytesReadToPlan(plan) + keys.bytes_read();

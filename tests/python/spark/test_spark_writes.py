@@ -248,6 +248,16 @@ def test_keys_of_a_broadcast_join_select_the_rows(lake, using):
     assert lake.warnings() == []
 
 
+def test_a_joins_keys_are_collected_only_if_the_scan_is_large(lake):
+    more = ", ".join(f"id % {n} AS c{n}" for n in range(1, 50))
+    table = lake.table("parquet", f"SELECT id, {more} FROM range(300000)")
+    lake.dex.create_index("i", table, "id")
+    lake.set({"lakedex.force": False, "sql.autoBroadcastJoinThreshold": "10k"})
+    for columns, used in [("t.*", ["i"]), ("t.c7", [])]:
+        scans = lake.narrowed(lake.check, f"SELECT {columns} FROM {table} t JOIN range(5, 7) k ON t.id = k.id")
+        assert [scan.indexes for scan in scans] == used
+
+
 def test_a_joins_side_is_held_only_where_no_one_could_tell(lake):
     table = lake.table("iceberg-v2-deletes")
     lake.dex.create_index("i", table, "id", kind="search")

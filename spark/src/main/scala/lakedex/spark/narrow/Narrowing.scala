@@ -32,12 +32,12 @@ private[lakedex] final case class ReadColumn(id: Int, name: String)
 
 /** Asks a table's indexes which files and rows one scan can pass over. */
 private[lakedex] final class Narrowing private (val spark: SparkSession, val source: Source, parts: Seq[Part],
-    conditions: Seq[Condition], keyPlaces: Seq[Int], isWrite: Boolean) {
+    conditions: Seq[Condition], keyPlaces: Seq[Int], rowBytes: Int, isWrite: Boolean) {
   private val settings = new Settings(spark)
   private val snapshot = new Out
   source.describe(parts, snapshot)
 
-  private val survey = ask("survey", Nil)(out => out.flag(isWrite).list(keyPlaces)(out.varint(_)))
+  private val survey = ask("survey", Nil)(out => out.flag(isWrite).varint(rowBytes).list(keyPlaces)(out.varint(_)))
 
   /** The one that the answers hold for. */
   val snapshotId: Long = survey.zigzag()
@@ -100,7 +100,8 @@ private[lakedex] object Narrowing {
   type Hold = (Seq[KeyPair], Boolean) => Option[HeldRows]
 
   /** With `hold`, nothing unless the keys are of use. Else nothing unless the filters may be. */
-  def of(spark: SparkSession, source: Source, relation: LogicalPlan, filters: Seq[Expression], keys: Seq[KeyPair],
+  def of(spark: SparkSession, source: Source, relation: LogicalPlan, read: Seq[Attribute], filters: Seq[Expression],
+      keys: Seq[KeyPair],
       hold: Option[Hold], isWrite: Boolean): Option[Narrowing] = {
     val partOf = new PartOf(relation.output.filterNot(column => MetadataAttribute.isValid(column.metadata)))
     val tests = filters.filterNot(SubqueryExpression.hasSubquery)
@@ -113,8 +114,8 @@ private[lakedex] object Narrowing {
     // What a malformed line of text gives depends on the columns that are read.
     if (!isOfUse || source.location.reading.isDefined) None
     else {
-      val narrowing =
-        new Narrowing(spark, source, parts, conditions, usable.flatMap(key => placeOf(key.scanned)), isWrite)
+      val narrowing = new Narrowing(spark, source, parts, conditions, usable.flatMap(key => placeOf(key.scanned)),
+        read.map(_.dataType.defaultSize).sum, isWrite)
       if (narrowing.keyedIndexes.nonEmpty && narrowing.mostKeys > 0) narrowing.keys = hold.flatMap(_(usable, isWrite))
       Some(narrowing).filter(_.keys.isDefined == hold.isDefined)
     }

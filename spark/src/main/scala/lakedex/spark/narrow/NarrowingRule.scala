@@ -159,17 +159,23 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
     case node => node.expressions.exists(_.exists(_.isInstanceOf[OuterReference]))
   }.forall(!_)
 
-  /** Follows the keys down to a scan, past operators that make nothing of a row without its keys. */
-  private def marked(plan: LogicalPlan, keys: Seq[KeyPair], hold: Option[Narrowing.Hold]): Option[LogicalPlan] = {
-    def within(place: Int, some: Seq[KeyPair]) = {
+  /** Follows the keys down to a scan, past operators that make nothing of a row without its keys.
+    *
+    * @param used those of the plan's columns that the query reads, unless it reads all
+    */
+  private def marked(plan: LogicalPlan, keys: Seq[KeyPair], hold: Option[Narrowing.Hold],
+      used: Option[AttributeSet] = None): Option[LogicalPlan] = {
+    def within(place: Int, some: Seq[KeyPair], usedThere: Option[AttributeSet] = None) = {
       val child = plan.children(place)
       Some(some.filter(_.scanned.references.subsetOf(child.outputSet))).filter(_.nonEmpty)
-        .flatMap(marked(child, _, hold)).map(changed => plan.withNewChildren(plan.children.updated(place, changed)))
+        .flatMap(marked(child, _, hold, usedThere)).map(changed =>
+          plan.withNewChildren(plan.children.updated(place, changed)))
     }
     def atScan(leaf: LogicalPlan, condition: Option[Expression]) = for {
       source <- indexedSourceOf(leaf)
       filters = condition.toList.flatMap(splitConjunctivePredicates)
-      narrowing <- Narrowing.of(spark, source, leaf, filters, keys, hold, targetOf(leaf).isDefined)
+      read = leaf.output.filter(column => used.forall(_.contains(column)) || plan.references.contains(column))
+      narrowing <- Narrowing.of(spark, source, leaf, read, filters, keys, hold, targetOf(leaf).isDefined)
     } yield {
       NarrowingStrategy.install(spark)
       trace.foreach(recorder => recorder.narrowing ++= narrowing.likelyIndexes)
@@ -182,7 +188,7 @@ private final class Marking(spark: SparkSession, trace: Option[Trace], query: Lo
       case _: Filter => within(0, keys)
       case project: Project =>
         val aliases = getAliasMap(project)
-        within(0, keys.map(pair => pair.copy(scanned = replaceAlias(pair.scanned, aliases))))
+        within(0, keys.map(pair => pair.copy(scanned = replaceAlias(pair.scanned, aliases))), Some(project.references))
       case Join(_, _, Inner | Cross, _, _) => within(0, keys).orElse(within(1, keys))
       case Join(_, _, LeftOuter | LeftSemi | LeftAnti, _, _) => within(0, keys)
       case _ => None
