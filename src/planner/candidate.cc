@@ -218,6 +218,10 @@ void Candidate::Preload(const Io& io) {
     }
   }
   ahead.Fetch(io);
+  if (!IsRemote(scan_->index.folder())) {
+    io.store.Announce(loaded.size(),
+                      [&](size_t i) { return loaded[i]->block.PartWith(scan_->runs[loaded[i]->run].primitives); });
+  }
   if (bytes > kKeptLocalBytes && !IsRemote(scan_->index.folder())) {
     Check(io, loaded);
   } else {

@@ -3,11 +3,14 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <memory>
+#include <ranges>
 #include <set>
 #include <system_error>
 
@@ -155,6 +158,25 @@ RangeReader LocalStore::OpenRanges(const std::string& path) {
   auto file = std::make_shared<File>(SystemPath(path), O_RDONLY | O_NONBLOCK);
   if (!file->is_open()) FailRead(path);
   return [file = std::move(file), path](uint64_t offset, std::span<char> out) { ReadInto(*file, path, offset, out); };
+}
+
+void LocalStore::Announce(size_t count, const std::function<PartOfFile(size_t)>& part) {
+  // Advice on cached parts would slow a warm lookup by a tenth, so a few are tried first.
+  constexpr size_t kSamples = 4;
+  if (count < 2 * kSamples) return;
+  const auto is_on_disk = [&](size_t sample) {
+    const PartOfFile one = part(((2 * sample) + 1) * count / (2 * kSamples));
+    const File file(SystemPath(one.path), O_RDONLY | O_NONBLOCK);
+    char byte = 0;
+    const iovec into{&byte, 1};
+    return preadv2(file.descriptor(), &into, 1, static_cast<off_t>(one.offset), RWF_NOWAIT) < 0 && errno == EAGAIN;
+  };
+  if (std::ranges::none_of(std::views::iota(size_t{0}, kSamples), is_on_disk)) return;
+  for (size_t i = 0; i < count; ++i) {
+    const PartOfFile one = part(i);
+    const File file(SystemPath(one.path), O_RDONLY | O_NONBLOCK);
+    posix_fadvise(file.descriptor(), static_cast<off_t>(one.offset), static_cast<off_t>(one.size), POSIX_FADV_WILLNEED);
+  }
 }
 
 std::vector<std::string> LocalStore::List(const std::string& folder) {

@@ -22,6 +22,7 @@ class LocalStore : public Store {
   std::string Read(const std::string& path) override;
   std::string ReadRange(const std::string& path, uint64_t offset, uint64_t size) override;
   RangeReader OpenRanges(const std::string& path) override;
+  void Announce(size_t count, const std::function<PartOfFile(size_t)>& part) override;
   std::vector<std::string> List(const std::string& folder) override;
   void Write(const std::string& path, std::string_view bytes) override;
   void Sync(const std::vector<std::string>& paths) override;

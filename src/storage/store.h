@@ -51,6 +51,12 @@ size_t ReadersFor(std::string_view path, size_t for_local = 1);
 // Fills `out` with a file's bytes from `offset` on. It fails as Store::ReadRange does.
 using RangeReader = std::function<void(uint64_t offset, std::span<char> out)>;
 
+struct PartOfFile {
+  std::string path;
+  uint64_t offset;
+  uint64_t size;
+};
+
 // For a store's Read, as soon as it knows the size.
 void RequireMetadataSize(const std::string& path, uint64_t size);
 
@@ -73,6 +79,8 @@ class Store {
   std::string ReadLarge(const std::string& path);
   // For many small reads of one file. The store must outlive the reader.
   virtual RangeReader OpenRanges(const std::string& path);
+  // A hint that these parts of local files will be read next, so that a disk can fetch them together. It never fails.
+  virtual void Announce(size_t /*count*/, const std::function<PartOfFile(size_t)>& /*part*/) {}
   // The names directly under a folder, in any order. A missing folder is empty.
   virtual std::vector<std::string> List(const std::string& folder) = 0;
   // The files directly under a folder, by name.

@@ -1,5 +1,7 @@
 """Joins whose other side gives an index its keys when the query runs."""
 
+import os
+
 import pytest
 
 from support import ANY, Table, crowd, people, struct_of
@@ -112,6 +114,15 @@ def test_any_of_a_parameter_takes_new_keys_each_time(module_lake, table):
     for keys in ([*range(0, 300_000, 3_000)], [*range(1, 300_000, 4_000)], []):
         assert con.execute(f"EXECUTE any_of({keys}::BIGINT[])").fetchall() == [(key,) for key in keys]
     assert module_lake.indexes_run(f"FROM {table.scan()} WHERE id = ANY(?)", [[*range(60), 299_999]]) == ["i"]
+
+
+def test_many_keys_in_leaves_that_the_system_has_not_cached(module_lake, table):
+    leaves = list(module_lake.home.rglob("*.parquet"))
+    assert leaves
+    for leaf in leaves:
+        with leaf.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    module_lake.check_query(table, f"SELECT name FROM @t JOIN {KEYS} ON id = k", reads=0)
 
 
 def test_a_profile_names_the_files_that_the_keys_led_to(module_lake, table):

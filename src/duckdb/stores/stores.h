@@ -26,6 +26,7 @@ class Stores : public Store {
   std::string ReadRange(const std::string& path, uint64_t offset, uint64_t size) override {
     return On(path, [&](Store& store) { return store.ReadRange(path, offset, size); });
   }
+  void Announce(size_t count, const std::function<PartOfFile(size_t)>& part) override { local_.Announce(count, part); }
   RangeReader OpenRanges(const std::string& path) override {
     return &Route(path) == &local_ ? local_.OpenRanges(path) : Store::OpenRanges(path);
   }

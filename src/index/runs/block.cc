@@ -48,6 +48,12 @@ void Block::Load(Store& store, std::span<const size_t> primitives) {
   Load(store, primitives, ahead);
 }
 
+PartOfFile Block::PartWith(std::span<const size_t> primitives) const {
+  const std::span<const PageInfo> pages = directory->PagesOf(number);
+  const uint64_t start = pages[primitives.front()].body_offset();
+  return {run->LeafPath(leaf), start, std::min(pages[primitives.back()].end() - start, 2 * StoredBytes(primitives))};
+}
+
 void Block::Become(const Block& other) {
   run = other.run;
   leaf = other.leaf;

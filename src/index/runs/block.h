@@ -18,6 +18,8 @@ struct Block {
   uint32_t rows() const { return directory->RowsOf(number); }
   bool is_loaded() const { return !offsets.empty(); }
   uint64_t StoredBytes(std::span<const size_t> primitives) const;
+  // Of its leaf, from the first of them on. It may leave out those that lie far from that one.
+  PartOfFile PartWith(std::span<const size_t> primitives) const;
   // `primitives` is sorted. Fails with kIndexDamaged.
   void Load(Store& store, std::span<const size_t> primitives, ReadAhead& ahead);
   void Load(Store& store, std::span<const size_t> primitives);
