@@ -192,13 +192,13 @@ def test_why_not_names_the_index_of_the_table_whose_files_are_read(lake, indexed
 @pytest.mark.official
 def test_the_latest_rows_of_a_delta_table_are_read_first(lake, tmp_path):
     table = Delta(tmp_path / "orders")
-    table.append(*(people(range(start, start + 5000)) for start in range(0, 30_000, 5000)))
+    table.append(*(people(range(start, start + 5000)) for start in range(0, 120_000, 5000)))
     lake.create("i", table, ["name"])
     load_official(lake.con, ["delta"]).execute("SET threads = 1")
     scan, latest = table.official_scan(), "FROM @t ORDER BY id DESC LIMIT 10"
     lake.check_query(table, latest, uses=None, scan=scan, ordered=True)
     some, whole = (lake.explain(sql.replace("@t", scan), profile=True).bytes_read for sql in (latest, "FROM @t"))
-    assert 0 < some < whole / 2
+    assert 0 < some < whole / 10
 
 
 @pytest.mark.official

@@ -1,5 +1,6 @@
 #include "duckdb/scan/scan.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "common/calendar.h"
@@ -65,8 +66,10 @@ ScanPlan PlanOf(ClientContext& context, const Io& io, const ScanBind& bind,
 }
 
 // The latest rows mostly have the greatest values, so a top N can then pass over the other files, as with delta_scan.
-bool ReadsNewestFirst(const ScanBind& bind) {
-  return bind.replaced_function == "delta_scan" && bind.ends && bind.ends->lowest == 0;
+void PutNewestFirst(const ScanBind& bind, std::vector<FileScan>& files) {
+  if (bind.replaced_function != "delta_scan" || !bind.ends || bind.ends->lowest > 0) return;
+  // In Delta, that is the time at which it was written.
+  std::ranges::stable_sort(files, std::greater(), [](const FileScan& scan) { return scan.file->generation; });
 }
 
 // The tasks are those of the index, then those of the data files. A task's number is its batch index, so that DuckDB
@@ -87,7 +90,7 @@ struct SharedScan : db::GlobalTableFunctionState {
     for (const idx_t projected : input.projection_ids) outputs[projected].is_only_filtered = false;
     FileKeyReader keys(context, engine.io().store);
     unseen::LocateRows(engine.io(), HomeOf(context), *bind.snapshot, *request, &keys, plan);
-    if (ReadsNewestFirst(bind)) std::ranges::reverse(plan.files);
+    PutNewestFirst(bind, plan.files);
     AddFiles(bind.snapshot->schema());
     files.display_path = [&bind](const DataFile& file) { return bind.DisplayedPath(file); };
     const uint64_t bytes_to_plan = BytesReadToPlan(plan) + keys.bytes_read();
