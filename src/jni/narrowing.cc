@@ -48,14 +48,17 @@ PlanOptions ReadOptions(ByteReader& in) {
 }
 
 // A write shuffles whole rows of its target, so it gains from far more keys than a query does.
-uint64_t MostKeys(uint64_t table_rows, uint64_t row_bytes, bool is_write, bool force) {
+uint64_t MostKeys(const Io& io, const Snapshot& snapshot, uint64_t row_bytes, bool is_write, bool force) {
   constexpr uint64_t kRowsPerWrittenKey = 16;
   // Less is read in about the time of the job that collects the keys.
   constexpr uint64_t kFewestWrittenRows = 100'000;
-  constexpr uint64_t kFewestReadBytes = 100'000'000;
+  constexpr double kLeastScanCost = 50'000;
   if (force) return kMostRows;
-  if (is_write) return table_rows < kFewestWrittenRows ? 0 : std::min(kMostRows, table_rows / kRowsPerWrittenKey);
-  return table_rows * row_bytes < kFewestReadBytes ? 0 : cost::MostJoinKeys(table_rows);
+  FileTotals table;
+  for (const FileGroup& group : snapshot.Groups(io)) table.Add(FileTotals{group.files, group.rows});
+  if (is_write) return table.rows < kFewestWrittenRows ? 0 : std::min(kMostRows, table.rows / kRowsPerWrittenKey);
+  const double scan = cost::OfDataFiles(table, snapshot.schema().columns.size(), static_cast<double>(row_bytes));
+  return scan < kLeastScanCost ? 0 : cost::MostJoinKeys(table.rows);
 }
 
 void PutFoundFile(std::string& out, const Io& io, const Snapshot& snapshot, const FileScan& scan) {
@@ -93,7 +96,7 @@ std::string SurveyTable(const Workspace& work, ByteReader& in) {
   PutZigzag(out, snapshot->info().id.value_or(-1));
   PutList(out, search->fields, PutColumn);
   PutList(out, keyed, PutString);
-  PutVarint(out, keyed.empty() ? 0 : MostKeys(ListedRows(work.io, *snapshot), row_bytes, is_write, options.force));
+  PutVarint(out, keyed.empty() ? 0 : MostKeys(work.io, *snapshot, row_bytes, is_write, options.force));
   return out;
 }
 

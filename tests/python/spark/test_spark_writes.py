@@ -258,6 +258,15 @@ def test_a_joins_keys_are_collected_only_if_the_scan_is_large(lake):
         assert [scan.indexes for scan in scans] == used
 
 
+def test_the_footers_of_many_wide_files_make_a_scan_large(lake):
+    more = ", ".join(f"id AS c{n}" for n in range(1, 300))
+    table = lake.table("parquet", f"SELECT id, {more} FROM range(0, 8000, 1, 80)")
+    lake.dex.create_index("i", table, "id")
+    lake.set({"lakedex.force": False, "sql.autoBroadcastJoinThreshold": "1k"})
+    scans = lake.narrowed(lake.check, f"SELECT t.c7 FROM {table} t JOIN range(5, 7) k ON t.id = k.id")
+    assert [scan.indexes for scan in scans] == ["i"]
+
+
 def test_a_joins_side_is_held_only_where_no_one_could_tell(lake):
     table = lake.table("iceberg-v2-deletes")
     lake.dex.create_index("i", table, "id", kind="search")
