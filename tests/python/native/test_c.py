@@ -52,7 +52,8 @@ def tests_in_c(compile_c, tmp_path_factory):
 
 @pytest.mark.parametrize("name", TESTS)
 def test_in_c(tests_in_c, folder, name):
-    assert run(tests_in_c, name, cwd=folder) == ""
+    # GCC 12's leak check sometimes misreads the size of a loaded library's thread-local block, and crashes.
+    assert run(tests_in_c, name, cwd=folder, ASAN_OPTIONS="intercept_tls_get_addr=0") == ""
 
 
 def test_the_library_exports_its_header_which_has_every_operation(prefix, libraries):
